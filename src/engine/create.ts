@@ -13,6 +13,7 @@ export interface RunRequest {
   readonly arguments: Values;
   /** Unix milliseconds for the clock values, in place of the moment that the run starts. */
   readonly executionTime?: number;
+  readonly runUser?: string | null;
   readonly child?: { readonly id: string; readonly parent: Run };
 }
 
@@ -39,6 +40,7 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
     workflow: plan.name,
     environment: services.environment.name,
     origin: child ? "parent" : "manual",
+    runUser: child ? child.parent.runUser : request.runUser,
     parentId: child?.parent.id ?? null,
     backfillId: child?.parent.backfillId,
     parameters: showValues(family, values),

@@ -16,6 +16,9 @@ export class UsageError extends SquallError {}
 /** The call names a workflow, run or other thing that does not exist: exit status 2, or HTTP 404. */
 export class NotFoundError extends UsageError {}
 
+/** The caller lacks the right: exit status 1, or HTTP 403. */
+export class ForbiddenError extends SquallError {}
+
 /** The call is sound, but the state of things forbids it now: exit status 1, or HTTP 409. */
 export class ConflictError extends SquallError {}
 

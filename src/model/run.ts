@@ -66,6 +66,8 @@ export interface Run extends Usage {
   /** Counts the runs of one workflow in one environment: `var_runId`. */
   readonly number: number;
   readonly origin: RunOrigin;
+  /** Whose rights it has. Null where nobody signs in, and for a command that opens the journal itself. */
+  readonly runUser: string | null;
   /** Of a scheduled or backfilled run. */
   readonly tick: string | null;
   /** In which to show its tick. */

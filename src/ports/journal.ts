@@ -35,6 +35,7 @@ export type NewRun = Pick<
   Run,
   "id" | "workflow" | "environment" | "origin" | "parentId" | "rootId" | "parameters"
 > & {
+  readonly runUser?: string | null;
   readonly backfillId?: string | null;
   readonly revision: SealedRevision;
   readonly state: string;

@@ -2,7 +2,7 @@ import type { Backfill, Run } from "../model/run.ts";
 
 /** A run that no process holds yet. It takes the workflow's files as they stand when it leaves the queue. */
 export type QueuedRun = Pick<Run, "id" | "workflow" | "environment" | "origin"> &
-  Partial<Pick<Run, "parameters" | "tick" | "timezone" | "cause">> & {
+  Partial<Pick<Run, "parameters" | "runUser" | "tick" | "timezone" | "cause">> & {
     /** Sealed. */
     readonly state: string;
   };

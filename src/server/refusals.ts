@@ -1,6 +1,6 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { StaleSaveError, WarehouseError } from "../app/studio/faults.ts";
-import { ConflictError, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
+import { ConflictError, ForbiddenError, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
 import type { ApiError } from "./api-types.ts";
 
 /** A fault that only HTTP has. */
@@ -19,6 +19,7 @@ const STATUS_BY_REASON: Readonly<Record<string, ContentfulStatusCode>> = { notFo
 export function statusOf(error: SquallError): ContentfulStatusCode {
   if (error instanceof Refusal) return error.status;
   if (error instanceof ProblemsError) return 422;
+  if (error instanceof ForbiddenError) return 403;
   if (error instanceof NotFoundError) return 404;
   if (error instanceof ConflictError) return 409;
   return (error instanceof WarehouseError && STATUS_BY_REASON[error.fault.reason]) || 400;

@@ -33,6 +33,7 @@ export class SqlJournal implements port.Journal {
         .values({
           ...{ id, environment, workflow, origin, state, ...lease },
           number: nextNumber(run),
+          run_user: run.runUser,
           backfill_id: run.backfillId,
           parent_id: run.parentId,
           root_id: run.rootId,

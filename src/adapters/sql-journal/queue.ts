@@ -174,10 +174,12 @@ export async function insertQueued(
 ): Promise<QueuedRun[]> {
   const added: QueuedRun[] = [];
   for (const run of runs) {
+    const { runUser, ...columns } = run;
     const { numInsertedOrUpdatedRows } = await db
       .insertInto("runs")
       .values({
-        ...run,
+        ...columns,
+        run_user: runUser,
         number: nextNumber(run),
         root_id: run.id,
         backfill_id: backfillId,

@@ -13,6 +13,7 @@ export const toRun = (row: RunRow): Run => ({
   environment: row.environment,
   number: row.number,
   origin: row.origin,
+  runUser: row.run_user,
   tick: row.tick,
   timezone: row.timezone,
   cause: row.cause,

@@ -2,10 +2,13 @@ import Sqlite from "better-sqlite3";
 import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
 import { SquallError } from "../../model/errors.ts";
 import { createOnce } from "../create-once.ts";
-import { type Database, MIGRATIONS } from "./schema.ts";
+import { MIGRATIONS } from "./migrations/index.ts";
+import type { Spellings } from "./migrations/migration.ts";
+import type { Database } from "./schema.ts";
 
 const BUSY_TIMEOUT_MS = 60_000;
 const MOST_STATEMENTS = 200;
+const SPELLINGS: Spellings = { serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" };
 
 /**
  * A process has one connection to a file. With two, one would block the thread while it waited for a lock
@@ -57,7 +60,7 @@ function migrate(database: Sqlite.Database, file: string): void {
     throw new SquallError(`${file} was written by a newer Squall.`, "Upgrade Squall to use this project.");
   }
   const upgrade = database.transaction(() => {
-    for (const migration of MIGRATIONS.slice(version())) database.exec(migration);
+    for (const migration of MIGRATIONS.slice(version())) database.exec(migration(SPELLINGS));
     database.pragma(`user_version = ${MIGRATIONS.length}`);
   });
   upgrade.immediate();

@@ -21,6 +21,7 @@ export const run = z
     environment: z.string(),
     number: z.int(),
     origin: z.enum(RUN_ORIGINS),
+    runUser: z.string().nullable().describe("Whose rights it has."),
     tick: time.nullable(),
     timezone: z.string().nullable().describe("In which to show its tick."),
     cause: z.string().nullable().describe("The trigger and the event that started it."),

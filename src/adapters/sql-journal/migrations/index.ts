@@ -1,0 +1,6 @@
+import { journal } from "./1-journal.ts";
+import { access } from "./2-access.ts";
+import type { Migration } from "./migration.ts";
+
+/** Append only: a journal's version is the number of these that it has had. */
+export const MIGRATIONS: readonly Migration[] = [journal, access];
