@@ -9,6 +9,9 @@ export interface Actor {
   readonly role: Role;
 }
 
+/** The holder of the one token of a server where nobody signs in. No account can have this name. */
+export const SOLE_USER: Actor = { name: "", role: "admin" };
+
 export const hasRole = ({ role }: Actor, least: Role): boolean => ROLES.indexOf(role) >= ROLES.indexOf(least);
 
 export interface Account extends Actor {

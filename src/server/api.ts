@@ -3,10 +3,17 @@ import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Studio } from "../app/studio/studio.ts";
 import type { Workspace } from "../app/workspace.ts";
+import type { Actor } from "../model/access.ts";
 import { UsageError } from "../model/errors.ts";
 import type { Routes } from "./api-types.ts";
 import { readJson } from "./bodies.ts";
 import { apiError } from "./schemas/common.ts";
+
+declare module "hono" {
+  interface ContextVariableMap {
+    actor: Actor;
+  }
+}
 
 type Segments<Route extends string> = Route extends `${string}{${infer Name}}${infer Rest}`
   ? Record<Name, string> & Segments<Rest>
@@ -17,6 +24,7 @@ type Part<Route extends keyof Routes, Key extends string> =
 
 export interface Call<Route extends string, Query, Body> {
   readonly studio: Studio;
+  readonly actor: Actor;
   /** Of the request's environment. Opened on first use, so that other routes work while squall.yml is broken. */
   readonly workspace: () => Workspace;
   readonly params: Segments<Route>;
@@ -115,6 +123,7 @@ export class Api {
       const { env, ...rest } = parse(query.strict(), asked, "query");
       return handle({
         studio: this.studio,
+        actor: context.get("actor"),
         workspace: () => this.studio.workspace(env),
         params: context.req.param() as Segments<Route>,
         query: rest as Query,

@@ -7,32 +7,9 @@ import { explain, NotFoundError, SquallError } from "../model/errors.ts";
 import { Api } from "./api.ts";
 import { isApi, sameOriginOnly, strictHeaders, tokenRequired } from "./guards.ts";
 import { replyTo, statusOf } from "./refusals.ts";
-import { addApprovalRoutes } from "./routes/approvals.ts";
-import { addBackfillRoutes } from "./routes/backfills.ts";
-import { addDraftRoutes } from "./routes/drafts.ts";
-import { addMetricsRoute, healthCheck } from "./routes/monitoring.ts";
-import { addObjectRoutes } from "./routes/objects.ts";
-import { addProjectRoutes } from "./routes/project.ts";
-import { addRunRoutes } from "./routes/runs.ts";
-import { addScheduleRoutes } from "./routes/schedules.ts";
-import { addSettingRoutes } from "./routes/settings.ts";
-import { addTableRoutes } from "./routes/tables.ts";
+import { ROUTES } from "./route-list.ts";
+import { healthCheck } from "./routes/monitoring.ts";
 import { webhooks } from "./routes/webhooks.ts";
-import { addWorkflowRoutes } from "./routes/workflows.ts";
-
-const ROUTES = [
-  addProjectRoutes,
-  addWorkflowRoutes,
-  addDraftRoutes,
-  addRunRoutes,
-  addApprovalRoutes,
-  addScheduleRoutes,
-  addBackfillRoutes,
-  addMetricsRoute,
-  addTableRoutes,
-  addObjectRoutes,
-  addSettingRoutes,
-];
 
 export function createApp(studio: Studio, token: string): Hono {
   const api = new Api(studio);

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import { secureHeaders } from "hono/secure-headers";
+import { SOLE_USER } from "../model/access.ts";
 import { Refusal } from "./refusals.ts";
 
 /** Any port, since a tunnel may bring the server to another. */
@@ -64,6 +65,7 @@ export function tokenRequired(token: string): MiddlewareHandler {
       context.header("WWW-Authenticate", "Bearer");
       throw new Refusal(401, "This needs the server's token.", "Open the link that squall serve printed.");
     }
+    context.set("actor", SOLE_USER);
     if (linked === undefined || isApi(req.path)) return next();
     setCookie(context, cookieName(context), token, { httpOnly: true, sameSite: "Lax" });
     if (req.header("sec-fetch-mode") !== "navigate") return next();

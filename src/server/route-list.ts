@@ -1,0 +1,25 @@
+import { addApprovalRoutes } from "./routes/approvals.ts";
+import { addBackfillRoutes } from "./routes/backfills.ts";
+import { addDraftRoutes } from "./routes/drafts.ts";
+import { addMetricsRoute } from "./routes/monitoring.ts";
+import { addObjectRoutes } from "./routes/objects.ts";
+import { addProjectRoutes } from "./routes/project.ts";
+import { addRunRoutes } from "./routes/runs.ts";
+import { addScheduleRoutes } from "./routes/schedules.ts";
+import { addSettingRoutes } from "./routes/settings.ts";
+import { addTableRoutes } from "./routes/tables.ts";
+import { addWorkflowRoutes } from "./routes/workflows.ts";
+
+export const ROUTES = [
+  addProjectRoutes,
+  addWorkflowRoutes,
+  addDraftRoutes,
+  addRunRoutes,
+  addApprovalRoutes,
+  addScheduleRoutes,
+  addBackfillRoutes,
+  addMetricsRoute,
+  addTableRoutes,
+  addObjectRoutes,
+  addSettingRoutes,
+];
