@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Project } from "../app/project.ts";
-import type { Workspace } from "../app/workspace.ts";
+import type { Workspace, WorkspaceOptions } from "../app/workspace.ts";
 import { printable, tell } from "./terminal.ts";
 
 export interface JsonFlag {
@@ -8,6 +8,27 @@ export interface JsonFlag {
 }
 
 export const JSON_OPTION = ["--json", "print JSON"] as const;
+
+/** Workflows' code runs in children of this process, and has no business with these. */
+function takeSecret(name: string): string | undefined {
+  const value = process.env[name];
+  delete process.env[name];
+  return value || undefined;
+}
+
+const SECRETS = { database: takeSecret("SQUALL_DATABASE"), key: takeSecret("SQUALL_KEY") };
+
+/** What the global flags and their variables choose, for a `Workspace` or a `Studio`. */
+export async function globalOptions(command: Command): Promise<WorkspaceOptions> {
+  const { project, env, database } = command.optsWithGlobals<Record<string, string | undefined>>();
+  const { findProject } = await import("../app/project-folder.ts");
+  return {
+    root: findProject(project),
+    environment: env,
+    database: database ?? SECRETS.database,
+    key: SECRETS.key,
+  };
+}
 
 /** What a command works on. Nothing is opened until it is asked for. */
 export interface Invocation {
@@ -21,23 +42,17 @@ export async function inProject<T>(
   command: Command,
   work: (invocation: Invocation) => Promise<T>,
 ): Promise<T> {
-  const { project: folder, env } = command.optsWithGlobals<{ project?: string; env?: string }>();
-  const { findProject } = await import("../app/project-folder.ts");
-  const root = findProject(folder);
+  const options = await globalOptions(command);
   const [{ Project }, { Workspace }] = await Promise.all([
     import("../app/project.ts"),
     import("../app/workspace.ts"),
   ]);
   let opened: Workspace | undefined;
   const invocation: Invocation = {
-    project: new Project(root),
+    project: new Project(options.root),
     onNotice: (message) => tell(printable(message)),
     workspace() {
-      opened ??= new Workspace({
-        root,
-        environment: env,
-        onNotice: (message) => invocation.onNotice(message),
-      });
+      opened ??= new Workspace({ ...options, onNotice: (message) => invocation.onNotice(message) });
       return opened;
     },
   };

@@ -1,6 +1,7 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { StaleSaveError, WarehouseError } from "../app/studio/faults.ts";
 import { ConflictError, ForbiddenError, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
+import { OutageError } from "../model/outage.ts";
 import type { ApiError } from "./api-types.ts";
 
 /** A fault that only HTTP has. */
@@ -18,6 +19,7 @@ const STATUS_BY_REASON: Readonly<Record<string, ContentfulStatusCode>> = { notFo
 
 export function statusOf(error: SquallError): ContentfulStatusCode {
   if (error instanceof Refusal) return error.status;
+  if (error instanceof OutageError) return 503;
   if (error instanceof ProblemsError) return 422;
   if (error instanceof ForbiddenError) return 403;
   if (error instanceof NotFoundError) return 404;

@@ -23,9 +23,9 @@ function entry(address, sequence, status = "succeeded") {
 
 /** What every journal must do. `open` takes a clock and gives fresh stores. */
 export function journalContract(name, open) {
-  function setUp() {
+  async function setUp() {
     const clock = { time: Date.parse("2016-02-29"), now: () => clock.time };
-    const { journal, metadata } = open(clock);
+    const { journal, metadata } = await open(clock);
     const defaults = {
       workflow: "w",
       environment: "local",
@@ -42,7 +42,7 @@ export function journalContract(name, open) {
 
   describe(`${name} journal`, () => {
     test("numbers runs for each workflow and environment, and lists the newest first", async () => {
-      const { journal, create } = setUp();
+      const { journal, create } = await setUp();
       await Promise.all([create("a"), create("b"), create("c", { environment: "prod" })]);
       await create("d", { workflow: "other" });
       const runs = await journal.listRuns({ environment: "local", limit: 9 });
@@ -51,7 +51,7 @@ export function journalContract(name, open) {
     });
 
     test("shuts out a holder whose lease lapsed, and hands the run to one successor", async () => {
-      const { journal, create, clock, run } = setUp();
+      const { journal, create, clock, run } = await setUp();
       const late = await create("a");
       expect(await journal.acquire("a", "queued")).toBeUndefined();
       clock.time += LEASE_MS + 1;
@@ -66,7 +66,7 @@ export function journalContract(name, open) {
     });
 
     test("admits unrelated runs in turn, and a family as one", async () => {
-      const { journal, create } = setUp();
+      const { journal, create } = await setUp();
       const [first, second, third, sibling] = [
         await create("a"),
         await create("b"),
@@ -85,7 +85,7 @@ export function journalContract(name, open) {
     });
 
     test("blocks a queued run once the run ahead of it is interrupted", async () => {
-      const { journal, create, clock } = setUp();
+      const { journal, create, clock } = await setUp();
       await journal.admit(await create("a"), 1);
       clock.time += LEASE_MS - 1;
       const queued = await create("b");
@@ -94,7 +94,7 @@ export function journalContract(name, open) {
     });
 
     test("discards an entry with all that is inside it, and nothing else", async () => {
-      const { journal, create } = setUp();
+      const { journal, create } = await setUp();
       const lease = await create("a");
       await journal.commit(lease, {
         entries: ["x", "x[1]", "x[1]/y", "x2"].map((address, index) => entry(address, index + 1)),
@@ -106,7 +106,7 @@ export function journalContract(name, open) {
     });
 
     test("adds a child's usage to its ancestors", async () => {
-      const { journal, create, run } = setUp();
+      const { journal, create, run } = await setUp();
       await create("a");
       await create("b", { parentId: "a", rootId: "a" });
       const usage = { bytesProcessed: 2 ** 50, bytesBilled: 2, cost: 0.5 };
@@ -115,7 +115,7 @@ export function journalContract(name, open) {
     });
 
     test("lists documents in the order of their last write", async () => {
-      const { metadata } = setUp();
+      const { metadata } = await setUp();
       for (const key of ["a", "b", "c", "a"]) await metadata.put("things", key, key);
       expect([await metadata.delete("things", "c"), await metadata.delete("others", "b")]).toEqual([
         true,

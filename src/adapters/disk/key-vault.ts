@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { SquallError } from "../../model/errors.ts";
 import type { Vault } from "../../ports/vault.ts";
@@ -8,14 +8,20 @@ const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** AES-256-GCM under a key in a file of its own, which is made when first needed. */
-export function openKeyVault(keyFile: string): Vault {
-  let loaded: Buffer | undefined;
+export interface KeyVault extends Vault {
+  /** Tells this key from any other, and gives nothing of it away. */
+  keyCheck(): string;
+}
+
+/** AES-256-GCM under the key of SQUALL_KEY, or else one in a file of its own, which is made when first needed. */
+export function openKeyVault(keyFile: string, given?: string): KeyVault {
+  let loaded = given === undefined ? undefined : parseKey(given, "SQUALL_KEY");
   const key = (): Buffer => {
     loaded ??= loadKey(keyFile);
     return loaded;
   };
   return {
+    keyCheck: () => createHmac("sha256", key()).update("key check").digest("hex"),
     seal(text) {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, key(), nonce);
@@ -33,10 +39,15 @@ export function openKeyVault(keyFile: string): Vault {
           decipher.final(),
         ]).toString();
       } catch {
-        throw new SquallError(
-          `The stored state was not sealed with ${keyFile}.`,
-          "Restore that file from a backup.",
-        );
+        throw given === undefined
+          ? new SquallError(
+              `The stored state was not sealed with ${keyFile}.`,
+              "Restore that file from a backup.",
+            )
+          : new SquallError(
+              "The stored state was not sealed with SQUALL_KEY.",
+              "Set it to the installation's key.",
+            );
       }
     },
   };
@@ -46,5 +57,13 @@ function loadKey(file: string): Buffer {
   createOnce(file, (draft) =>
     writeFileSync(draft, randomBytes(32).toString("hex"), { mode: 0o600, flush: true }),
   );
-  return Buffer.from(readFileSync(file, "utf8"), "hex");
+  return parseKey(readFileSync(file, "utf8"), file);
+}
+
+function parseKey(text: string, source: string): Buffer {
+  if (/^[\da-f]{64}$/i.test(text.trim())) return Buffer.from(text.trim(), "hex");
+  throw new SquallError(
+    `${source} does not hold a key, which is 64 hexadecimal digits.`,
+    "Give the installation's key, or make one for a new installation with: openssl rand -hex 32",
+  );
 }

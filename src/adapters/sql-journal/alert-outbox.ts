@@ -24,7 +24,7 @@ export class SqlAlertOutbox implements AlertOutbox {
           .updateTable("runs")
           .set({ unreviewed_end: null })
           .where("id", "=", id)
-          .where("ended_at", "is", endedAt)
+          .where("ended_at", "is not distinct from", endedAt)
           .execute();
       }
     });

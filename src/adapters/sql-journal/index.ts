@@ -7,11 +7,13 @@ import type { Queue } from "../../ports/queue.ts";
 import type { Switchboard } from "../../ports/switchboard.ts";
 import type { Upkeep } from "../../ports/upkeep.ts";
 import { SqlAlertOutbox } from "./alert-outbox.ts";
+import { type Connection, shareConnection } from "./connection.ts";
 import { SqlHistory } from "./history.ts";
 import { SqlJournal } from "./journal.ts";
 import { SqlMetadata } from "./metadata.ts";
+import { connectPostgres, type PostgresPlace } from "./postgres/index.ts";
 import { SqlQueue } from "./queue.ts";
-import { openSqlite } from "./sqlite.ts";
+import { connectSqlite } from "./sqlite.ts";
 import { SqlSwitchboard } from "./switchboard.ts";
 import { SqlUpkeep } from "./upkeep.ts";
 
@@ -26,10 +28,21 @@ export interface Stores {
   readonly upkeep: Upkeep;
 }
 
-export function openSqliteStores(file: string, clock: Clock): Stores {
-  const { db, release } = openSqlite(file);
+/** A SQLite file, or a PostgreSQL database. */
+export type Place = string | PostgresPlace;
+
+export const connect = (place: Place): Connection =>
+  typeof place === "string"
+    ? shareConnection(place, () => connectSqlite(place))
+    : shareConnection(JSON.stringify(place), () => connectPostgres(place));
+
+export const openSqliteStores: (file: string, clock: Clock) => Stores = openStores;
+
+export function openStores(place: Place, clock: Clock): Stores {
+  const connection = connect(place);
+  const { db } = connection;
   return {
-    journal: new SqlJournal(db, clock, release),
+    journal: new SqlJournal(db, clock, connection.close),
     history: new SqlHistory(db, clock),
     metadata: new SqlMetadata(db, clock),
     queue: new SqlQueue(db, clock),

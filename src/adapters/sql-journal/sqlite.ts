@@ -2,6 +2,7 @@ import Sqlite from "better-sqlite3";
 import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
 import { SquallError } from "../../model/errors.ts";
 import { createOnce } from "../create-once.ts";
+import type { Connection } from "./connection.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import type { Spellings } from "./migrations/migration.ts";
 import type { Database } from "./schema.ts";
@@ -10,32 +11,15 @@ const BUSY_TIMEOUT_MS = 60_000;
 const MOST_STATEMENTS = 200;
 const SPELLINGS: Spellings = { serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" };
 
-/**
- * A process has one connection to a file. With two, one would block the thread while it waited for a lock
- * that the other could then never give up.
- */
-const connections = new Map<string, { readonly db: Database; readonly users: Set<symbol> }>();
-
-export function openSqlite(file: string): { db: Database; release: () => Promise<void> } {
-  const { db, users } = connections.get(file) ?? { db: connect(file), users: new Set() };
-  const user = Symbol();
-  connections.set(file, { db, users: users.add(user) });
-  const release = async (): Promise<void> => {
-    if (!users.delete(user) || users.size > 0) return;
-    connections.delete(file);
-    await db.destroy();
-  };
-  return { db, release };
-}
-
-function connect(file: string): Database {
+export function connectSqlite(file: string): Connection {
   // Switching to WAL fails at once when another process is doing the same, so it is done out of sight.
   createOnce(file, (draft) => new Sqlite(draft).exec("PRAGMA journal_mode = WAL").close());
   const database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
   // Under WAL's default, a power cut could lose the intent of a write that the warehouse kept.
   database.pragma("synchronous = FULL");
   migrate(database, file);
-  return new Kysely({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
+  const db: Database = new Kysely({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
+  return { db, close: () => db.destroy() };
 }
 
 /** Kysely prepares each statement anew, which takes longer than most of ours take to run. */

@@ -1,0 +1,27 @@
+import type { PostgresPool, PostgresPoolClient } from "kysely";
+import type { CustomTypesConfig, Pool } from "pg";
+import { connectionFault, isOutage, outage } from "./faults.ts";
+import { toStored } from "./values.ts";
+
+/** The pool as Kysely sees it: with SQLite's values, and with outages told apart from faults of a query. */
+export function clientsOf(pool: Pool, types: CustomTypesConfig, database: string): PostgresPool {
+  return {
+    end: async () => {},
+    async connect() {
+      const client = await pool.connect().catch((error: unknown) => {
+        throw connectionFault(database, error);
+      });
+      let lost: Error | undefined;
+      const query = async (text: string, values: readonly unknown[]): Promise<unknown> => {
+        if (lost) throw lost;
+        try {
+          return await client.query({ text, values: values.map(toStored), types });
+        } catch (error) {
+          if (isOutage(error)) lost = outage(database, error);
+          throw lost ?? error;
+        }
+      };
+      return { query, release: (isBroken) => client.release(lost ?? isBroken) } as PostgresPoolClient;
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { Kysely, PostgresDialect, type PostgresPool } from "kysely";
+import type { Pool, PoolConfig } from "pg";
+import type { Connection } from "../connection.ts";
+import type { Database } from "../schema.ts";
+import { describeDatabase } from "./address.ts";
+import { clientsOf } from "./clients.ts";
+import { prepare } from "./prepare.ts";
+import { readersOver } from "./values.ts";
+
+export interface PostgresPlace {
+  readonly url: string;
+  /** Tells the key that seals the state from any other. The first process to connect records it. */
+  readonly keyCheck: string;
+}
+
+const POOL: PoolConfig = {
+  fallback_application_name: "squall",
+  max: 10,
+  idleTimeoutMillis: 60_000,
+  connectionTimeoutMillis: 20_000,
+  keepAlive: true,
+  keepAliveInitialDelayMillis: 10_000,
+  // A process that freezes inside a transaction would otherwise hold its locks against whoever takes over.
+  idle_in_transaction_session_timeout: 8000,
+};
+
+interface Opened {
+  readonly pool: Pool;
+  readonly clients: PostgresPool;
+}
+
+/** Nothing is loaded or sent until the first query. If opening fails, the next query tries afresh. */
+export function connectPostgres(place: PostgresPlace): Connection {
+  const database = describeDatabase(place.url);
+  let opening: Promise<Opened> | undefined;
+  const opened = (): Promise<Opened> => {
+    opening ??= open(place, database).catch((error: unknown) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  };
+  return {
+    db: over(async () => (await opened()).clients),
+    pool: async () => (await opened()).pool,
+    close: async () =>
+      opening?.then(
+        ({ pool }) => pool.end(),
+        () => {},
+      ),
+  };
+}
+
+const over = (pool: () => Promise<PostgresPool>): Database =>
+  new Kysely({ dialect: new PostgresDialect({ pool }) });
+
+async function open({ url, keyCheck }: PostgresPlace, database: string): Promise<Opened> {
+  const { Pool, types } = await import("pg");
+  const pool = new Pool({ ...POOL, connectionString: url });
+  // Unheard, these would end the process. The pool drops the connection, and a query on it is told.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const clients = clientsOf(pool, readersOver(types), database);
+  try {
+    await prepare(
+      over(async () => clients),
+      database,
+      keyCheck,
+    );
+  } catch (error) {
+    await pool.end();
+    throw error;
+  }
+  return { pool, clients };
+}
