@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { NoticeFacts } from "../../app/studio/studio.ts";
-import { wholeNumber } from "../invocation.ts";
+import { globalOptions, wholeNumber } from "../invocation.ts";
 import { print, printable, tell } from "../terminal.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -29,8 +29,7 @@ async function serve(
   { port, url: site, keepHistory, logFormat }: ServeFlags,
   command: Command,
 ): Promise<void> {
-  const { project, env: environment } = command.optsWithGlobals<{ project?: string; env?: string }>();
-  const root = (await import("../../app/project-folder.ts")).findProject(project);
+  const options = await globalOptions(command);
   const keepHistoryMs = (await import("../../app/unattended/retention.ts")).parseRetention(keepHistory);
   const { startServer } = await import("../../server/index.ts");
   const token = process.env.SQUALL_TOKEN || undefined;
@@ -38,8 +37,8 @@ async function serve(
   delete process.env.SQUALL_TOKEN;
   const onNotice = logFormat === "json" ? await jsonLog() : (message: string) => tell(printable(message));
   const stopped = nextStopSignal();
-  const server = await startServer({ root, environment, port, token, site, keepHistoryMs, onNotice });
-  onNotice(`The studio for ${root} is ready. Press Ctrl-C to stop it.`);
+  const server = await startServer({ ...options, port, token, site, keepHistoryMs, onNotice });
+  onNotice(`The studio for ${options.root} is ready. Press Ctrl-C to stop it.`);
   // Under a service manager this goes to a log, which is no place for a token that lasts.
   print(token && !process.stdout.isTTY ? server.origin : server.link);
   const signal = await stopped;
