@@ -1,0 +1,70 @@
+import type { Account } from "../model/access.ts";
+
+/** Who an OpenID provider says that someone is. */
+export interface Identity {
+  readonly issuer: string;
+  readonly subject: string;
+}
+
+/** An account with its means of signing in, which never leave the server. */
+export interface Login {
+  readonly account: Account;
+  readonly passwordHash?: string;
+  readonly identity?: Identity;
+  /** Goes up to end the account's sessions, even one whose password is being checked at that instant. */
+  readonly epoch: number;
+}
+
+export interface NewAccount extends Omit<Account, "disabled">, Pick<Login, "passwordHash" | "identity"> {}
+
+/** A new password or email, and disabling, end the account's sessions. A new email also drops its identity. */
+export interface AccountChange extends Partial<Pick<Account, "role" | "disabled">> {
+  readonly email?: string | null;
+  readonly passwordHash?: string;
+}
+
+/** Names and emails are found in any letter case. Keep the `name` that comes back, not the one that was asked for. */
+export interface Accounts {
+  /** With one account or more, the installation is a team's. */
+  any(): Promise<boolean>;
+  find(name: string): Promise<Account | undefined>;
+  /** By name. */
+  list(): Promise<Account[]>;
+  logins(): Promise<Login[]>;
+  login(by: { name: string } | { email: string } | Identity): Promise<Login | undefined>;
+  /** False if another has its email, its identity, or a name that looks like its own. */
+  add(account: NewAccount): Promise<boolean>;
+  /** Throws a `ConflictError` if the email is another's, or if no admin could sign in afterwards. */
+  change(name: string, change: AccountChange): Promise<void>;
+  /** False if the account has an identity from that issuer already, or has changed since `login` was read. */
+  link(login: Login, identity: Identity): Promise<boolean>;
+}
+
+/** A secret that Squall handed out. That of a `browser` opens nothing: it shows that the account signed in there. */
+export interface Credential {
+  readonly id: string;
+  readonly kind: "session" | "token" | "browser";
+  readonly account: string;
+  readonly epoch: number;
+  readonly name: string;
+  readonly createdAt: string;
+  readonly expiresAt: string | null;
+  readonly usedAt: string | null;
+}
+
+/** Only the digests of the secrets are stored. */
+export interface Credentials {
+  add(digest: string, credential: Credential): Promise<void>;
+  find(digest: string): Promise<Credential | undefined>;
+  /** Oldest first, the expired too. */
+  tokensOf(account: string): Promise<Credential[]>;
+  markUsed(id: string): Promise<void>;
+  remove(id: string): Promise<void>;
+}
+
+/** Counts attempts in windows of time, for all servers together. */
+export interface Attempts {
+  /** Counts one, atomically. The first opens a window of that length. */
+  count(key: string, windowMs: number): Promise<{ count: number; endsAt: string }>;
+  takeBack(key: string): Promise<void>;
+}
