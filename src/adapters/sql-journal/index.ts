@@ -1,3 +1,4 @@
+import type { Accounts, Attempts, Credentials } from "../../ports/accounts.ts";
 import type { AlertOutbox } from "../../ports/alert-outbox.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { History } from "../../ports/history.ts";
@@ -6,8 +7,11 @@ import type { Metadata } from "../../ports/metadata.ts";
 import type { Queue } from "../../ports/queue.ts";
 import type { Switchboard } from "../../ports/switchboard.ts";
 import type { Upkeep } from "../../ports/upkeep.ts";
+import { SqlAccounts } from "./accounts.ts";
 import { SqlAlertOutbox } from "./alert-outbox.ts";
+import { SqlAttempts } from "./attempts.ts";
 import { type Connection, shareConnection } from "./connection.ts";
+import { SqlCredentials } from "./credentials.ts";
 import { SqlHistory } from "./history.ts";
 import { SqlJournal } from "./journal.ts";
 import { SqlMetadata } from "./metadata.ts";
@@ -26,6 +30,9 @@ export interface Stores {
   readonly switchboard: Switchboard;
   readonly alerts: AlertOutbox;
   readonly upkeep: Upkeep;
+  readonly accounts: Accounts;
+  readonly credentials: Credentials;
+  readonly attempts: Attempts;
 }
 
 /** A SQLite file, or a PostgreSQL database. */
@@ -49,5 +56,8 @@ export function openStores(place: Place, clock: Clock): Stores {
     switchboard: new SqlSwitchboard(db, clock),
     upkeep: new SqlUpkeep(db, clock),
     alerts: new SqlAlertOutbox(db, clock),
+    accounts: new SqlAccounts(db),
+    credentials: new SqlCredentials(db, clock),
+    attempts: new SqlAttempts(db, clock),
   };
 }
