@@ -3,11 +3,11 @@ import type { Account } from "../../model/access.ts";
 import { isAccountName, isEmail, lookOf } from "../../model/account-name.ts";
 import { ConflictError } from "../../model/errors.ts";
 import type { AccountChange, Accounts, Identity, Login, NewAccount } from "../../ports/accounts.ts";
+import { takeTurn } from "./dialect.ts";
 import type { Database, Tables } from "./schema.ts";
 
 type AccountTables = {
   accounts: Pick<Account, "name" | "kind" | "role"> & {
-    position: Generated<number>;
     lower_name: string;
     look: string;
     email: string | null;
@@ -39,9 +39,7 @@ export class SqlAccounts implements Accounts {
   }
 
   async logins(): Promise<Login[]> {
-    const rows = await this.db.selectFrom("accounts").selectAll().execute();
-    // The two databases order text differently.
-    return rows.sort((a, b) => (a.lower_name < b.lower_name ? -1 : 1)).map(toLogin);
+    return (await this.db.selectFrom("accounts").selectAll().orderBy("lower_name").execute()).map(toLogin);
   }
 
   async login(by: Parameters<Accounts["login"]>[0]): Promise<Login | undefined> {
@@ -80,27 +78,25 @@ export class SqlAccounts implements Accounts {
   change(name: string, { role, disabled, email, passwordHash }: AccountChange): Promise<void> {
     const endsSessions = disabled === true || email !== undefined || passwordHash !== undefined;
     return this.db.transaction().execute(async (db) => {
-      // Changes take turns at the first account's row, or two admins could each demote the other.
-      await db
-        .updateTable("accounts")
-        .set({ epoch: sql`epoch` })
-        .where("position", "=", sql<number>`(SELECT MIN(position) FROM accounts)`)
-        .execute();
+      // Or two admins could each demote the other.
+      await takeTurn(db, "accounts");
+      const update = db.updateTable("accounts").where("name", "=", name);
       const names = db.selectFrom("accounts").select("name");
-      const holder = email && (await names.where("email", "=", email.toLowerCase()).executeTakeFirst());
-      if (holder && holder.name !== name)
-        throw new ConflictError(`${holder.name} has the email ${email}.`, "Give each account its own.");
-      await db
-        .updateTable("accounts")
+      await update
         .set({
           role,
           disabled: disabled === undefined ? undefined : Number(disabled),
           password_hash: passwordHash,
-          ...(email !== undefined && { email: email?.toLowerCase() ?? null, issuer: null, subject: null }),
           epoch: sql`epoch + ${Number(endsSessions)}`,
+          ...(email !== undefined && { email: null, issuer: null, subject: null }),
         })
-        .where("name", "=", name)
         .execute();
+      if (email) {
+        const holder = await names.where("email", "=", email.toLowerCase()).executeTakeFirst();
+        if (holder)
+          throw new ConflictError(`${holder.name} has the email ${email}.`, "Give each account its own.");
+        await update.set({ email: email.toLowerCase() }).execute();
+      }
       const admins = names.where(({ and }) => and({ kind: "person", role: "admin", disabled: 0 }));
       if (!(await admins.limit(1).executeTakeFirst()))
         throw new ConflictError(`${name} is the last admin.`, "Make someone else an admin first.");

@@ -1,9 +1,8 @@
 import type { Migration } from "./migration.ts";
 
-export const accounts: Migration = ({ serialKey }) => `
+export const accounts: Migration = () => `
   CREATE TABLE accounts (
-    position ${serialKey},
-    name TEXT NOT NULL UNIQUE,
+    name TEXT PRIMARY KEY,
     lower_name TEXT NOT NULL UNIQUE,
     look TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
@@ -21,7 +20,7 @@ export const accounts: Migration = ({ serialKey }) => `
     id TEXT PRIMARY KEY,
     digest TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
-    account TEXT NOT NULL REFERENCES accounts (name),
+    account TEXT NOT NULL REFERENCES accounts,
     epoch INTEGER NOT NULL,
     name TEXT NOT NULL,
     created_at TEXT NOT NULL,
