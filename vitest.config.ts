@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/postgres-setup.ts",
     // Tests spend much of their time waiting for a process that they started, so no core is held back.
     maxWorkers: Math.min(6, availableParallelism()),
     // Generous, since tests start real processes and servers. Speed is for the benchmarks to judge.

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { openKeyVault } from "../adapters/disk/key-vault.ts";
 import type { Stores } from "../adapters/sql-journal/index.ts";
 import { systemClock } from "../adapters/system-clock.ts";
 import type { EnvironmentSettings } from "../compile/project-settings.ts";
@@ -18,9 +17,9 @@ import { outsideOf } from "./outside.ts";
 import { Project } from "./project.ts";
 import { stateFolder } from "./project-folder.ts";
 import { pythonHost } from "./python-host.ts";
+import { placeOf, type StateOptions, vaultOf } from "./state.ts";
 
-export interface WorkspaceOptions {
-  readonly root: string;
+export interface WorkspaceOptions extends StateOptions {
   readonly environment?: string;
   /** Told of waits, and of work that nobody asked for by name. */
   readonly onNotice?: (message: string) => void;
@@ -38,7 +37,7 @@ export class Workspace {
   private openedData?: Promise<DataServices>;
   private openedVault?: Vault;
 
-  constructor(private readonly options: WorkspaceOptions) {
+  constructor(readonly options: WorkspaceOptions) {
     this.project = new Project(options.root);
     this.environment = this.project.environment(options.environment ?? DEFAULT_ENVIRONMENT);
     this.names = new Names(this.environment);
@@ -47,7 +46,7 @@ export class Workspace {
   }
 
   get vault(): Vault {
-    this.openedVault ??= openKeyVault(this.statePath("key"));
+    this.openedVault ??= vaultOf(this.options);
     return this.openedVault;
   }
 
@@ -106,8 +105,8 @@ export class Workspace {
   }
 
   stores(): Promise<Stores> {
-    this.openedStores ??= import("../adapters/sql-journal/index.ts").then(({ openSqliteStores }) =>
-      openSqliteStores(this.statePath("journal.db"), this.clock),
+    this.openedStores ??= import("../adapters/sql-journal/index.ts").then(({ openStores }) =>
+      openStores(placeOf(this.options), this.clock),
     );
     return this.openedStores;
   }

@@ -47,6 +47,7 @@ export function buildProgram(): Command {
     .version(manifest.version)
     .option("--project <dir>", "the project's folder (default: found from here upward)")
     .option("--env <name>", "the environment (default: local)")
+    .option("--database <url>", "keep the state in PostgreSQL (default: $SQUALL_DATABASE, or else .squall/)")
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   for (const add of COMMANDS) add(program);

@@ -1,8 +1,7 @@
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import manifest from "../../../package.json" with { type: "json" };
-import { openKeyVault } from "../../adapters/disk/key-vault.ts";
-import { openSqliteStores, type Stores } from "../../adapters/sql-journal/index.ts";
+import { openStores, type Stores } from "../../adapters/sql-journal/index.ts";
 import { systemClock } from "../../adapters/system-clock.ts";
 import { type EnvironmentSettings, SETTINGS_FILE } from "../../compile/project-settings.ts";
 import { Names } from "../../expression/names.ts";
@@ -12,6 +11,7 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Vault } from "../../ports/vault.ts";
 import { Project } from "../project.ts";
 import { stateFolder } from "../project-folder.ts";
+import { placeOf, type StateOptions, vaultOf } from "../state.ts";
 import { Attendant } from "../unattended/attendant.ts";
 import { Troubles } from "../unattended/troubles.ts";
 import { Workspace } from "../workspace.ts";
@@ -21,8 +21,7 @@ import type { EnvironmentInfo, ProjectInfo } from "./views/project.ts";
 import { Worker } from "./worker.ts";
 import { WorkflowSet } from "./workflow-set.ts";
 
-export interface StudioOptions {
-  readonly root: string;
+export interface StudioOptions extends StateOptions {
   /** For calls that name none. */
   readonly environment?: string;
   /** Told what whoever started the server should know. */
@@ -54,12 +53,12 @@ export class Studio {
 
   private compiled?: WorkflowSet;
 
-  constructor(private readonly options: StudioOptions) {
+  constructor(readonly options: StudioOptions) {
     this.project = new Project(options.root);
     this.clock = options.clock ?? systemClock;
     if (options.environment) this.workspace(options.environment);
-    this.stores = openSqliteStores(this.statePath("journal.db"), this.clock);
-    this.vault = openKeyVault(this.statePath("key"));
+    this.stores = openStores(placeOf(options), this.clock);
+    this.vault = vaultOf(options);
   }
 
   get defaultEnvironment(): string {
