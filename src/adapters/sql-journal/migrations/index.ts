@@ -1,6 +1,7 @@
 import { journal } from "./1-journal.ts";
 import { access } from "./2-access.ts";
+import { accounts } from "./5-accounts.ts";
 import type { Migration } from "./migration.ts";
 
 /** Append only: a journal's version is the number of these that it has had. */
-export const MIGRATIONS: readonly Migration[] = [journal, access];
+export const MIGRATIONS: readonly Migration[] = [journal, access, accounts];
