@@ -5,27 +5,36 @@ import { packageFile } from "../app/project-folder.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { explain, NotFoundError, SquallError } from "../model/errors.ts";
 import { Api } from "./api.ts";
-import { isApi, sameOriginOnly, strictHeaders, tokenRequired } from "./guards.ts";
+import { identify, signInRequired } from "./callers.ts";
+import type { Entrance } from "./entrance.ts";
+import { isApi, sameOriginOnly, strictHeaders } from "./guards.ts";
 import { replyTo, statusOf } from "./refusals.ts";
 import { ROUTES } from "./route-list.ts";
 import { healthCheck } from "./routes/monitoring.ts";
 import { webhooks } from "./routes/webhooks.ts";
 
-export function createApp(studio: Studio, token: string): Hono {
+export function createApp(studio: Studio, entrance: Entrance): Hono {
   const api = new Api(studio);
   for (const add of ROUTES) add(api);
+  const guarded = ["/api/*", ...api.app.routes.map(({ path }) => path).filter((path) => !isApi(path))];
   return (
     new Hono()
       .use(strictHeaders())
       // Other machines call these two through a proxy. One tells nothing, and the other has keys of its own.
       .route("/", healthCheck(studio))
       .route("/", webhooks(studio))
-      .use(sameOriginOnly, tokenRequired(token), (context, next) => {
+      .use(async (context, next) => {
+        context.set("entrance", entrance);
+        context.set("isTeam", await studio.stores.accounts.any());
+        await next();
+      })
+      .use(sameOriginOnly, identify(studio, entrance.token), (context, next) => {
         // The name of a built asset changes with its contents.
         const isAsset = context.req.path.startsWith("/assets/");
         context.header("Cache-Control", isAsset ? "private, max-age=31536000, immutable" : "no-store");
         return next();
       })
+      .on("ALL", guarded, signInRequired)
       .route("/", api.app)
       .all("/api/*", refuseUnknown)
       .route("/", pages())

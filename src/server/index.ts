@@ -46,7 +46,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
   const studio = new Studio(options);
   const http = createServer(
-    getRequestListener(createApp(studio, token).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(createApp(studio, { token, site: options.site }).fetch, {
+      overrideGlobalObjects: false,
+    }),
   );
   try {
     await listen(http, options.port);

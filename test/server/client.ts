@@ -31,9 +31,10 @@ async function loadContract(send) {
   };
 }
 
-export function clientOf({ origin, token }) {
+export function clientOf({ origin, token, cookie }) {
+  const credentials = { ...(token && { authorization: `Bearer ${token}` }), ...(cookie && { cookie }) };
   const send = (path, { headers, ...init } = {}) =>
-    fetch(origin + path, { ...init, headers: { authorization: `Bearer ${token}`, ...headers } });
+    fetch(origin + path, { ...init, headers: { ...credentials, ...headers } });
 
   async function call(method, path, body) {
     const response = await send(path, {

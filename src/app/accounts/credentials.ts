@@ -1,0 +1,62 @@
+import { createHash, randomBytes } from "node:crypto";
+import type { Stores } from "../../adapters/sql-journal/index.ts";
+import type { Account } from "../../model/access.ts";
+import type { Credential, Login } from "../../ports/accounts.ts";
+import type { Clock } from "../../ports/clock.ts";
+
+/** So that a busy token does not cost a write for each call. */
+const USE_RECORDED_EVERY_MS = 60_000;
+
+/** Where a team's accounts are kept. A `Studio` is one. */
+export interface Team {
+  readonly stores: Pick<Stores, "accounts" | "credentials" | "attempts">;
+  readonly clock: Clock;
+}
+
+export interface Issued {
+  readonly credential: Credential;
+  /** It cannot be had again. */
+  readonly secret: string;
+}
+
+export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+export async function issue(
+  { stores, clock }: Team,
+  { account, epoch }: Login,
+  { kind, name = "", lifetimeMs }: { kind: Credential["kind"]; name?: string; lifetimeMs?: number },
+): Promise<Issued> {
+  // The prefix lets a scanner of leaked secrets know one.
+  const secret = `squall_${randomBytes(32).toString("hex")}`;
+  const now = clock.now();
+  const credential = {
+    id: randomBytes(6).toString("hex"),
+    kind,
+    account: account.name,
+    epoch,
+    name,
+    createdAt: new Date(now).toISOString(),
+    expiresAt: lifetimeMs === undefined ? null : new Date(now + lifetimeMs).toISOString(),
+    usedAt: null,
+  };
+  await stores.credentials.add(digestOf(secret), credential);
+  return { credential, secret };
+}
+
+/** Whose secret it is, if it still counts. The account is read afresh, so a change counts at once on every server. */
+export async function holderOf(
+  { stores, clock }: Team,
+  kind: Credential["kind"],
+  secret: string | undefined,
+): Promise<{ account: Account; credential: Credential } | undefined> {
+  const credential = secret ? await stores.credentials.find(digestOf(secret)) : undefined;
+  if (credential?.kind !== kind) return undefined;
+  const { expiresAt, usedAt } = credential;
+  if (expiresAt && Date.parse(expiresAt) <= clock.now()) return undefined;
+  const login = await stores.accounts.login({ name: credential.account });
+  if (!login || login.account.disabled) return undefined;
+  if (kind === "session" && credential.epoch !== login.epoch) return undefined;
+  if (kind === "token" && (!usedAt || Date.parse(usedAt) + USE_RECORDED_EVERY_MS <= clock.now()))
+    await stores.credentials.markUsed(credential.id);
+  return { account: login.account, credential };
+}

@@ -1,0 +1,102 @@
+import { timingSafeEqual } from "node:crypto";
+import type { HttpBindings } from "@hono/node-server";
+import type { Context, MiddlewareHandler } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
+import { digestOf, holderOf } from "../app/accounts/credentials.ts";
+import type { Studio } from "../app/studio/studio.ts";
+import { type Actor, SOLE_USER } from "../model/access.ts";
+import { readCookie } from "./cookies.ts";
+import { bearerOf, isApi } from "./guards.ts";
+import { Refusal } from "./refusals.ts";
+
+const STREAM_CHECKED_EVERY_MS = 1000;
+
+/** All that a team's server does for someone who is signed out, beside serving the studio's own files. */
+export const OPEN_ROUTES = ["GET /api/session", "POST /api/session", "DELETE /api/session"];
+
+interface Caller {
+  readonly actor: Actor;
+  readonly by: "session" | "token" | "server's token";
+}
+
+declare module "hono" {
+  interface ContextVariableMap {
+    /** Absent for someone who is signed out, as `actor` then is. */
+    caller?: Caller;
+  }
+}
+
+/** Finds who calls. With no account, that is whoever has the server's token, and nobody else gets anything. */
+export function identify(studio: Studio, token: string): MiddlewareHandler {
+  const isToken = (given = ""): boolean =>
+    timingSafeEqual(Buffer.from(digestOf(given)), Buffer.from(digestOf(token)));
+
+  async function callerOf(context: Context, isTeam: boolean): Promise<Caller | undefined> {
+    const bearer = bearerOf(context);
+    if (!isTeam) {
+      const given = [bearer, context.req.query("token"), getCookie(context, tokenCookie(context))];
+      return given.some(isToken) ? { actor: SOLE_USER, by: "server's token" } : undefined;
+    }
+    const by = bearer ? "token" : "session";
+    const account = (await holderOf(studio, by, bearer ?? readCookie(context, "session")))?.account;
+    return account && { actor: { name: account.name, role: account.role }, by };
+  }
+
+  return async (context, next) => {
+    const { req } = context;
+    const caller = await callerOf(context, context.get("isTeam"));
+    if (!caller && !context.get("isTeam"))
+      throw unauthorized(
+        context,
+        "This needs the server's token.",
+        "Open the link that squall serve printed.",
+      );
+    if (!caller) return next();
+    context.set("caller", caller);
+    context.set("actor", caller.actor);
+    if (caller.by === "server's token" && req.query("token") !== undefined && !isApi(req.path)) {
+      setCookie(context, tokenCookie(context), token, { httpOnly: true, sameSite: "Lax" });
+      // So that the token stays out of the address bar, and of links that are copied from it.
+      const url = new URL(req.url);
+      url.searchParams.delete("token");
+      if (req.header("sec-fetch-mode") === "navigate") return context.redirect(url);
+    }
+    await next();
+    if (context.res.headers.get("content-type") !== "text/event-stream") return;
+    return streamWhile(context, async () => {
+      const now = await callerOf(context, await studio.stores.accounts.any());
+      return now?.actor.role === caller.actor.role;
+    });
+  };
+}
+
+export const signInRequired: MiddlewareHandler = (context, next) => {
+  if (context.get("caller") || OPEN_ROUTES.includes(`${context.req.method} ${context.req.path}`))
+    return next();
+  throw bearerOf(context)
+    ? unauthorized(
+        context,
+        "This token is unknown, expired or revoked.",
+        "Make one on the studio's Account page.",
+      )
+    : unauthorized(context, "You are not signed in.", "Sign in, or send an API token as a bearer token.");
+};
+
+export function unauthorized(context: Context, message: string, remedy: string): Refusal {
+  context.header("WWW-Authenticate", "Bearer");
+  return new Refusal(401, message, remedy);
+}
+
+/** A stream outlives the check that let it in. A client that is cut off comes back with the rights that it has now. */
+function streamWhile(
+  { env: { outgoing } }: Context<{ Bindings: HttpBindings }>,
+  holds: () => Promise<boolean>,
+): void {
+  const timer = setInterval(async () => {
+    if (outgoing.destroyed) clearInterval(timer);
+    else if (!(await holds().catch(() => false))) outgoing.destroy();
+  }, STREAM_CHECKED_EVERY_MS).unref();
+}
+
+/** Cookies do not tell ports apart, and each project's server has a token of its own. */
+const tokenCookie = ({ req }: Context): string => `squall_${new URL(req.url).port}`;

@@ -1,0 +1,19 @@
+import type { Context } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
+
+type Name = "session" | "browser" | "sign_in";
+
+/** Under https the prefix makes a cookie Secure, and stops a sibling subdomain from planting one. */
+const prefixOf = (context: Context): "host" | undefined =>
+  context.get("entrance").site?.startsWith("https:") ? "host" : undefined;
+
+export const readCookie = (context: Context, name: Name): string | undefined =>
+  getCookie(context, `squall_${name}`, prefixOf(context));
+
+export function writeCookie(context: Context, name: Name, value: string, lifetimeMs: number): void {
+  // Lax, so that the link in an alert and the return from a provider both carry it.
+  const options = { httpOnly: true, sameSite: "Lax", maxAge: lifetimeMs / 1000 } as const;
+  setCookie(context, `squall_${name}`, value, { ...options, prefix: prefixOf(context) });
+}
+
+export const dropCookie = (context: Context, name: Name): void => writeCookie(context, name, "", 0);

@@ -1,0 +1,15 @@
+/** How people reach a server, and how they get in. */
+export interface Entrance {
+  /** Opens a server that has no accounts. */
+  readonly token: string;
+  /** Where people reach the studio, if not at the server's own address. */
+  readonly site?: string;
+}
+
+declare module "hono" {
+  interface ContextVariableMap {
+    entrance: Entrance;
+    /** Whether the installation has accounts. */
+    isTeam: boolean;
+  }
+}
