@@ -1,0 +1,50 @@
+import type { Task } from "../../compile/plan.ts";
+import type { Catalog } from "../../googlesql/catalog.ts";
+import type { Position } from "../../googlesql/errors.ts";
+import type { Column } from "../../googlesql/statements/definitions.ts";
+import type { Action } from "../../googlesql/statements/program.ts";
+import type { Schema } from "../../model/data-type.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { Effect, Estimate, Occasion } from "./views.ts";
+
+/** A statement that bound, with all that it was bound against. */
+export interface BoundStatement {
+  readonly action: Action;
+  /** Frozen as at that statement. */
+  readonly catalog: Catalog;
+  /** Of DDL and DML, or where the task puts its last result. */
+  readonly target?: { readonly name: string; readonly columns: readonly Column[] };
+}
+
+export interface Fault extends Problem {
+  /** Within the task's SQL as typed. */
+  readonly position?: Position;
+}
+
+/** One visit to a task. Secrets are masked, and a value that only a run gives reads as `<var_x>`. */
+export interface Step {
+  readonly workflow: string;
+  readonly task: Task;
+  /** The tasks through which its workflow was called, outermost first. */
+  readonly callers: readonly { readonly workflow: string; readonly task: Task }[];
+  /** As a run's progress shows it. `[*]` stands for any items of a loop. */
+  readonly address: string;
+  /** How many loops, groups and children it is inside. */
+  readonly depth: number;
+  readonly occasion: Occasion;
+  sql?: string;
+  /** Of a query's result. */
+  schema?: Schema;
+  /** Only a task with SQL has one. */
+  estimate?: Estimate;
+  readonly statements: BoundStatement[];
+  readonly effects: (Effect & { readonly schema?: Schema })[];
+  /** The tables that it needs and that were not found, or whose columns are not known. */
+  readonly wanted: string[];
+  /** What would fail. */
+  readonly problems: Fault[];
+  /** Why all or part of it could not be checked. */
+  readonly unchecked: string[];
+  /** What it decides or sets, and what only a run can tell. */
+  readonly notes: string[];
+}
