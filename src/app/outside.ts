@@ -41,6 +41,8 @@ export async function openOutbox({ project, environment, clock }: Workspace): Pr
 const connectionReader =
   (workspace: Workspace): ReadConnection =>
   async (id, caller) => {
+    const refusal = caller.reach?.refusalOf(id);
+    if (refusal) throw refusal;
     const [{ readConnection }, { hiddenValues }] = await Promise.all([
       import("./connections.ts"),
       import("./connections-secrets.ts"),

@@ -13,7 +13,7 @@ import { stringValue } from "../model/value.ts";
 import type { ProjectFiles } from "../ports/project-files.ts";
 import { packageFile } from "./project-folder.ts";
 
-const PARAMETER_VARIABLE = "SQUALL_PARAMETER_";
+export const PARAMETER_VARIABLE = "SQUALL_PARAMETER_";
 
 /** As files of the project, they are pinned with a run like its own. */
 function withBuiltInComponents(own: ProjectFiles): ProjectFiles {

@@ -25,6 +25,8 @@ export interface RunCall {
   readonly parameters?: Readonly<Record<string, string>>;
   /** In the workflow's time zone, unless it gives an offset. */
   readonly executionDate?: string;
+  /** The account that asks. */
+  readonly runUser?: string | null;
 }
 
 export async function startRun(
@@ -37,7 +39,8 @@ export async function startRun(
   // The local warehouse opens on another thread while this one opens the journal.
   if (plan.tasks[0]?.function === query) await (await workspace.data()).warehouse.warmUp?.();
   await refuseIfUnfit(workspace, call.workflow, library);
-  return engine.startRun(await workspace.services(), { plan, revision, ...readCall(plan, call) }, watch);
+  const request = { plan, revision, runUser: call.runUser, ...readCall(plan, call) };
+  return engine.startRun(await workspace.services(), request, watch);
 }
 
 /** Refuses a workflow that is archived, or that has any problem that can be found before it starts. */

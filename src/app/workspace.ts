@@ -12,6 +12,7 @@ import type { Metadata } from "../ports/metadata.ts";
 import type { PythonHost } from "../ports/python.ts";
 import type { Vault } from "../ports/vault.ts";
 import type { Outside } from "../tasks/task-function.ts";
+import { clearanceIn } from "./access/clearance.ts";
 import { type DataServices, openDataServices } from "./data-services.ts";
 import { outsideOf } from "./outside.ts";
 import { Project } from "./project.ts";
@@ -33,6 +34,7 @@ export class Workspace {
   readonly names: Names;
   readonly clock: Clock;
   readonly outside: Outside;
+  private readonly clear = clearanceIn(this);
   private openedStores?: Promise<Stores>;
   private openedData?: Promise<DataServices>;
   private openedVault?: Vault;
@@ -70,7 +72,9 @@ export class Workspace {
   }
 
   python(): PythonHost {
-    return pythonHost(this.project.root, async () => (await import("./typhoon/stores.ts")).readStores(this));
+    return pythonHost(this.project.root, async (reach) =>
+      (await import("./typhoon/stores.ts")).readStores(this, reach),
+    );
   }
 
   async services(): Promise<Services> {
@@ -86,6 +90,7 @@ export class Workspace {
       names,
       vault,
       clock,
+      clear: this.clear,
       library: () => project.library(),
     };
   }

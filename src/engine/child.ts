@@ -87,12 +87,13 @@ async function runChild(walk: Walk, call: Call, signal: AbortSignal): Promise<St
 }
 
 function hold(
-  { family, run: parent }: Walk,
+  { family, run: parent, callers, plan }: Walk,
   { id, library, values, args }: Call,
   found?: StoredRun,
 ): Promise<HeldRun> {
   if (found) return reopen(family, found, { newest: () => library, arguments: values });
-  return createRun(family, { ...library.load(args.workflow), arguments: values, child: { id, parent } });
+  const child = { id, parent, callers: [...callers, plan.name] };
+  return createRun(family, { ...library.load(args.workflow), arguments: values, child });
 }
 
 function resultOf(walk: Walk, stored: StoredRun, plan: Plan, { outputs = {} }: Args): TaskResult {

@@ -4,12 +4,14 @@ import type { Names } from "../expression/names.ts";
 import type { Environment } from "../model/environment.ts";
 import type { Run, RunEvent } from "../model/run.ts";
 import type { Clock } from "../ports/clock.ts";
+import type { Reach } from "../ports/connections.ts";
 import type { Journal } from "../ports/journal.ts";
 import type { ObjectStore } from "../ports/object-store.ts";
 import type { BatchSource, PythonHost } from "../ports/python.ts";
 import type { Vault } from "../ports/vault.ts";
 import type { Warehouse } from "../ports/warehouse.ts";
 import type { Outside } from "../tasks/task-function.ts";
+import type { Clear } from "./clearance.ts";
 import type { PythonSession } from "./python/session.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Scope } from "./scope.ts";
@@ -26,6 +28,7 @@ export interface Services {
   readonly outside: Outside;
   readonly vault: Vault;
   readonly clock: Clock;
+  readonly clear: Clear;
   /** The workflows as they stand now. */
   library(): Library;
 }
@@ -58,6 +61,7 @@ export interface Walk {
   readonly generation: number;
   readonly recorder: Recorder;
   readonly python: PythonSession;
+  readonly reach?: Reach;
 }
 
 /** Where the walk stands. */

@@ -14,13 +14,21 @@ export interface RunRequest {
   /** Unix milliseconds for the clock values, in place of the moment that the run starts. */
   readonly executionTime?: number;
   readonly runUser?: string | null;
-  readonly child?: { readonly id: string; readonly parent: Run };
+  readonly child?: { readonly id: string; readonly parent: Run; readonly callers: readonly string[] };
 }
 
 /** Checks the request and queues a run. A request that is refused leaves no trace. */
 export async function createRun(family: Family, request: RunRequest): Promise<HeldRun> {
   const { services } = family;
   const { plan, revision, executionTime, child } = request;
+  // First, since the values may hold a secret that this run must not show.
+  const { runUser } = await services.clear({
+    plan,
+    runUser: (child?.parent ?? request).runUser ?? null,
+    isChild: child !== undefined,
+    callers: child?.callers ?? [],
+    given: Object.keys(request.arguments),
+  });
   const values = startingValues({ plan, family }, request.arguments, await readKept(services, plan.name));
   const id = child?.id ?? randomBytes(8).toString("hex");
   const rootId = child?.parent.rootId ?? id;
@@ -40,7 +48,7 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
     workflow: plan.name,
     environment: services.environment.name,
     origin: child ? "parent" : "manual",
-    runUser: child ? child.parent.runUser : request.runUser,
+    runUser,
     parentId: child?.parent.id ?? null,
     backfillId: child?.parent.backfillId,
     parameters: showValues(family, values),

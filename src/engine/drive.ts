@@ -6,6 +6,7 @@ import { ConflictError, explain, SquallError } from "../model/errors.ts";
 import type { Run, RunStatus } from "../model/run.ts";
 import { integerValue, type Value } from "../model/value.ts";
 import { type Commit, UNPINNED } from "../ports/journal.ts";
+import { clearToWalk } from "./clearance.ts";
 import type { Family, Frame, Walk } from "./context.ts";
 import { blockedBy } from "./create.ts";
 import { walkWithHandlers } from "./on-failure.ts";
@@ -75,8 +76,10 @@ async function walkToEnd(
     if (state.fault) throw new SquallError(state.fault);
     const { plan, revision } = hasWaited && held.reload ? await held.reload() : held;
     const library = Library.of(revision);
-    python = sessionFor(family, recorder, library);
-    const walk = { ...footing, plan, callers, library, python, generation: state.generation };
+    const { runUser, reach } = await clearToWalk(family.services, { ...held, plan }, callers);
+    python = sessionFor(family, recorder, library, reach);
+    const run = { ...footing.run, runUser };
+    const walk = { ...footing, run, reach, plan, callers, library, python, generation: state.generation };
     const start = state.start ?? (await fixStart(walk, state));
     state = { ...state, start };
     const scope = await begin(walk, { ...held, revision }, state, start);
@@ -149,6 +152,7 @@ async function begin(
   await recorder.commit({
     state: sealState(family.services, state),
     parameters: showValues(family, values),
+    runUser: run.runUser,
     revision: run.revision === UNPINNED ? sealRevision(family.services, revision) : undefined,
   });
   await announce(walk);

@@ -55,7 +55,7 @@ function abridge({ secrets }: Family, sent: ResolvedArguments["sent"]): Pick<Wor
 }
 
 function contextFor(frame: Frame, task: Task, attempt: Attempt): Omit<TaskContext, "secrets"> {
-  const { family, plan, recorder, run, generation } = frame.walk;
+  const { family, plan, recorder, run, generation, reach } = frame.walk;
   const { warehouse, objectStore, outside, clock, journal, environment } = family.services;
   const { signal, recorded } = attempt;
   const log: TaskContext["log"] = (level, message) => recorder.log(level, frame.address, message);
@@ -72,6 +72,7 @@ function contextFor(frame: Frame, task: Task, attempt: Attempt): Omit<TaskContex
     parameters: plan.parameters,
     caller: {
       signal,
+      reach,
       onSecret: (secret) => family.secrets.addCredential(secret),
       onNotice: (message) => log("warning", message),
     },

@@ -7,9 +7,19 @@ export interface Connection extends ConnectionFields {
   readonly id: string;
 }
 
+/** What a run may reach on a server that people share. */
+export interface Reach {
+  /** Undefined for a connection that it may use. */
+  refusalOf(connection: string): SquallError | undefined;
+  /** The names, addresses and ranges on private networks that are open to HTTP. */
+  readonly privateHosts: readonly string[];
+}
+
 /** What a call to a server needs from whoever makes it. */
 export interface Caller {
   readonly signal?: AbortSignal;
+  /** Without it, anything. */
+  readonly reach?: Reach;
   /** Told of each secret before it is used, since a server may say it back. */
   onSecret?(secret: string): void;
   /** For a mail, awaited at the last moment at which nothing has been sent. */

@@ -68,6 +68,7 @@ export interface Commit {
   readonly usage?: Usage;
   readonly state?: string;
   readonly parameters?: Run["parameters"];
+  readonly runUser?: Run["runUser"];
   readonly revision?: SealedRevision;
   readonly status?: "running" | "waiting";
   /** Ends the run and gives up the lease. */

@@ -1,5 +1,7 @@
 import type { Caller } from "./connections.ts";
 
+export const DEFAULT_MAIL_CONNECTION = "mail";
+
 export interface Mailbox {
   /** May be empty. */
   readonly name: string;

@@ -3,6 +3,7 @@ import { SquallError } from "../model/errors.ts";
 import type { Place } from "../model/problem.ts";
 import type { PyValue } from "../model/pyyaml-scalars.ts";
 import type { Json, Value } from "../model/value.ts";
+import type { Reach } from "./connections.ts";
 
 /** An argument, as the tree that Python evaluates for each batch. */
 export type Code = { readonly at: Place } & (
@@ -185,5 +186,5 @@ export interface PythonHost {
   /** All that a request printed is heard before its reply. */
   start(hear: Hear): Promise<PythonProcess>;
   /** The variables and connections, as the `typhoon` package takes them, and the secrets among them. */
-  readStores(): Promise<{ payload: Json; secrets: string[] }>;
+  readStores(reach?: Reach): Promise<{ payload: Json; secrets: string[] }>;
 }

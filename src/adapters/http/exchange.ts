@@ -3,11 +3,12 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Readable, Transform } from "node:stream";
 import zlib from "node:zlib";
-import { explain, SquallError } from "../../model/errors.ts";
+import { explain, ForbiddenError, SquallError } from "../../model/errors.ts";
 import { formatBytes, formatDuration } from "../../model/units.ts";
-import { InDoubtError } from "../../ports/connections.ts";
+import { type Caller, InDoubtError } from "../../ports/connections.ts";
 import { type HttpMethod, type HttpReply, isSafe } from "../../ports/http.ts";
 import { through } from "../through.ts";
+import { guardedBy } from "./private-hosts.ts";
 
 /** One request as it goes on the wire. */
 export interface Outgoing {
@@ -35,7 +36,7 @@ const DECOMPRESSORS: Record<string, (() => Transform) | undefined> = {
 };
 
 /** Errors name only the host, since the rest of a URL may be a secret. */
-export async function exchange(outgoing: Outgoing, signal?: AbortSignal): Promise<Incoming> {
+export async function exchange(outgoing: Outgoing, { signal, reach }: Caller): Promise<Incoming> {
   const { method, url, headers, body, ca } = outgoing;
   const isSecure = url.protocol === "https:";
   const request = (isSecure ? https : http).request(url, {
@@ -51,6 +52,7 @@ export async function exchange(outgoing: Outgoing, signal?: AbortSignal): Promis
     timeout: LONGEST_SILENCE_MS,
     // On a connection of its own, a request that fails before the handshake is known not to have arrived.
     agent: isSafe(method) ? undefined : false,
+    ...(reach && guardedBy(reach.privateHosts, url)),
   });
   let isConnected = false;
   request.on("socket", (socket) => {
@@ -66,7 +68,7 @@ export async function exchange(outgoing: Outgoing, signal?: AbortSignal): Promis
   } catch (error) {
     request.destroy();
     signal?.throwIfAborted();
-    throw failure(outgoing, error, isConnected);
+    throw error instanceof ForbiddenError ? error : failure(outgoing, error, isConnected);
   }
 }
 

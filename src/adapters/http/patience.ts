@@ -16,7 +16,7 @@ export async function sendPatiently(outgoing: Outgoing, clock: Clock, caller: Ca
     return clock.sleep(ms, caller.signal);
   };
   for (const backoff of BACKOFF_MS) {
-    const reply = await exchange(outgoing, caller.signal).catch((error) =>
+    const reply = await exchange(outgoing, caller).catch((error) =>
       error instanceof LineBroke ? error : Promise.reject(error),
     );
     if (reply instanceof LineBroke) {
@@ -33,7 +33,7 @@ export async function sendPatiently(outgoing: Outgoing, clock: Clock, caller: Ca
     }
     await wait(asked ?? backoff, `${host} answered ${reply.status}.`);
   }
-  return exchange(outgoing, caller.signal);
+  return exchange(outgoing, caller);
 }
 
 /** A request that changes something goes again only where the server says that it turned it away. */

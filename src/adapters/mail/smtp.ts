@@ -12,11 +12,10 @@ import {
   InDoubtError,
   optionsOf,
 } from "../../ports/connections.ts";
-import type { Mailer } from "../../ports/mail.ts";
+import { DEFAULT_MAIL_CONNECTION, type Mailer } from "../../ports/mail.ts";
 import type { Credentials } from "../credentials.ts";
 import { compose, type Message } from "./compose.ts";
 
-const DEFAULT_CONNECTION = "mail";
 const IMPLICIT_TLS_PORT = 465;
 const CONNECT_TIMEOUT_MS = 30_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
@@ -24,7 +23,7 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 export function openSmtp({ readConnection, readFile }: Credentials): Mailer {
   return {
     async send(mail, caller = {}) {
-      const connection = await readConnection(mail.connection ?? DEFAULT_CONNECTION, caller);
+      const connection = await readConnection(mail.connection ?? DEFAULT_MAIL_CONNECTION, caller);
       expectType(connection, ["smtp"]);
       const { from, tls, ca_file } = optionsOf(connection, ["from", "tls", "ca_file"]);
       const sender = mail.from ?? from ?? connection.login;

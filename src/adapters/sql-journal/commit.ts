@@ -22,6 +22,7 @@ export async function applyCommit(db: Database, lease: Lease, commit: Commit, no
     state,
     status,
     parameters: parameters && JSON.stringify(parameters),
+    run_user: commit.runUser,
     revision: revision?.hash,
     ...(end && ending(end, new Date(now).toISOString())),
   });

@@ -1,3 +1,4 @@
+import type { AuditLog, RuleStore } from "../../ports/access.ts";
 import type { Accounts, Attempts, Credentials } from "../../ports/accounts.ts";
 import type { AlertOutbox } from "../../ports/alert-outbox.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -10,6 +11,7 @@ import type { Upkeep } from "../../ports/upkeep.ts";
 import { SqlAccounts } from "./accounts.ts";
 import { SqlAlertOutbox } from "./alert-outbox.ts";
 import { SqlAttempts } from "./attempts.ts";
+import { SqlAuditLog } from "./audit-log.ts";
 import { type Connection, shareConnection } from "./connection.ts";
 import { SqlCredentials } from "./credentials.ts";
 import { SqlHistory } from "./history.ts";
@@ -17,6 +19,7 @@ import { SqlJournal } from "./journal.ts";
 import { SqlMetadata } from "./metadata.ts";
 import { connectPostgres, type PostgresPlace } from "./postgres/index.ts";
 import { SqlQueue } from "./queue.ts";
+import { SqlRuleStore } from "./rules.ts";
 import { connectSqlite } from "./sqlite.ts";
 import { SqlSwitchboard } from "./switchboard.ts";
 import { SqlUpkeep } from "./upkeep.ts";
@@ -30,6 +33,8 @@ export interface Stores {
   readonly switchboard: Switchboard;
   readonly alerts: AlertOutbox;
   readonly upkeep: Upkeep;
+  readonly rules: RuleStore;
+  readonly audit: AuditLog;
   readonly accounts: Accounts;
   readonly credentials: Credentials;
   readonly attempts: Attempts;
@@ -56,6 +61,8 @@ export function openStores(place: Place, clock: Clock): Stores {
     switchboard: new SqlSwitchboard(db, clock),
     upkeep: new SqlUpkeep(db, clock),
     alerts: new SqlAlertOutbox(db, clock),
+    rules: new SqlRuleStore(db),
+    audit: new SqlAuditLog(db, clock),
     accounts: new SqlAccounts(db),
     credentials: new SqlCredentials(db, clock),
     attempts: new SqlAttempts(db, clock),

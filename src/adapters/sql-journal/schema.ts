@@ -1,4 +1,5 @@
 import type { Generated, Kysely } from "kysely";
+import type { AuditEntry } from "../../model/access.ts";
 import type { Entry, EntryStatus, LogLine, Run, RunStatus, SkipReason } from "../../model/run.ts";
 
 export interface Tables {
@@ -89,6 +90,13 @@ export interface Tables {
   approvals: { id: string; run: number; address: string; question: string; decision: string | null };
   /** One with no `due_at` is done with, and stays so that it is not raised again. */
   alerts: { id: string; alert: string; raised_at: number; due_at: number | null; tries: Generated<number> };
+  /** `rule` is JSON. No row is ever deleted, so the sum of the versions grows with each change. */
+  access_rules: { kind: "workflow" | "grant" | "private hosts"; name: string; version: number; rule: string };
+  audit_log: Pick<AuditEntry, "at" | "actor" | "action" | "subject" | "outcome"> & {
+    id: Generated<number>;
+    environment: string | null;
+    detail: string | null;
+  };
   documents: {
     position: Generated<number>;
     collection: string;

@@ -1,6 +1,7 @@
 import { fromJson } from "../../adapters/typhoon/py-values.ts";
 import type { PyValue } from "../../model/pyyaml-scalars.ts";
 import type { Json } from "../../model/value.ts";
+import type { Reach } from "../../ports/connections.ts";
 import { connectionShelf, type StoredConnection, secretsOf } from "../connections.ts";
 import { variableOverrides, variableShelf } from "../variables.ts";
 import type { Workspace } from "../workspace.ts";
@@ -14,9 +15,9 @@ export interface RunStores {
 }
 
 /** The variables and connections as a run sees them. */
-export async function readStores(workspace: Workspace): Promise<RunStores> {
+export async function readStores(workspace: Workspace, reach?: Reach): Promise<RunStores> {
   const variables = await variableShelf(workspace).list();
-  const connections = await connectionShelf(workspace).list();
+  const connections = (await connectionShelf(workspace).list()).filter(({ id }) => !reach?.refusalOf(id));
   const payload = {
     projectName: readTyphoonConfig(workspace.project).projectName,
     variables: Object.fromEntries([

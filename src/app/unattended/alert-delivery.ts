@@ -4,6 +4,9 @@ import { explain, SquallError } from "../../model/errors.ts";
 import { formatDuration } from "../../model/units.ts";
 import { type Caller, InDoubtError } from "../../ports/connections.ts";
 import type { HttpRequest } from "../../ports/http.ts";
+import { ownersPass, reachOf } from "../access/clearance.ts";
+import type { Pass } from "../access/pass.ts";
+import { toUse } from "../access/policy.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import type { AddressedAlert, Alert } from "./alerts.ts";
@@ -49,9 +52,11 @@ async function send(
   id: string,
   { alert, channel }: AddressedAlert,
   site: string,
-  caller: Caller,
+  anyCaller: Caller,
 ): Promise<void> {
   const { mailer, http } = workspace.outside;
+  const owner = await ownersPass(workspace, alert.workflow);
+  const caller = { ...anyCaller, reach: owner && reachOf(workspace.environment.name, [owner]) };
   const link = linkTo(site, alert);
   const text = [`${alert.summary}.`, alert.error?.slice(0, MOST_ERROR_CHARACTERS), link]
     .filter(Boolean)
@@ -65,7 +70,7 @@ async function send(
     return;
   }
   const request = {
-    ...webhookAddress(workspace, alert, channel.webhook, caller),
+    ...webhookAddress(workspace, alert, channel.webhook, caller, owner),
     headers: { "content-type": "application/json", "idempotency-key": id },
     body: JSON.stringify({ text: asChatText(text), id, ...alert, link }),
   };
@@ -89,9 +94,11 @@ function webhookAddress(
   { workflow }: Alert,
   webhook: string,
   caller: Caller,
+  owner?: Pass,
 ): Pick<HttpRequest, "url" | "connection"> {
   const name = /^<(\w+)>$/.exec(webhook)?.[1];
   if (!name) return webhook.includes("://") ? { url: webhook } : { connection: webhook };
+  if (environment.parameters.has(name)) owner?.require(toUse("secret", environment.name, name));
   const { cell: url } =
     environment.parameters.get(name) ??
     project.library().named(workflow)[0]?.plan?.parameters.get(name)?.value ??

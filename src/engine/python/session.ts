@@ -3,6 +3,7 @@ import type { Plan } from "../../compile/plan.ts";
 import { taskDefinitions } from "../../compile/python-uses.ts";
 import { intervalOf } from "../../expression/built-ins.ts";
 import type { Place, Problem } from "../../model/problem.ts";
+import type { Reach } from "../../ports/connections.ts";
 import type { Revision } from "../../ports/project-files.ts";
 import type * as port from "../../ports/python.ts";
 import { digest } from "../once.ts";
@@ -11,6 +12,7 @@ import { type Audience, Printed } from "./printed.ts";
 export interface SessionOptions extends Audience {
   readonly host: port.PythonHost;
   readonly modules: Revision;
+  readonly reach?: Reach;
 }
 
 /** Python for one run or one check: started when first needed, and again only if it has died. */
@@ -103,10 +105,10 @@ export class PythonSession {
   }
 
   private async start(): Promise<port.PythonProcess> {
-    const { host, modules } = this.options;
+    const { host, modules, reach } = this.options;
     const process = await host.start((stream, text) => this.printed.hear(stream, text));
     try {
-      this.stores ??= host.readStores();
+      this.stores ??= host.readStores(reach);
       const { payload: stores, secrets } = await this.stores;
       this.passwords = secrets;
       for (const secret of secrets) this.printed.addPassword(secret);

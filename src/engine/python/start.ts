@@ -2,15 +2,22 @@ import type { Library } from "../../compile/library.ts";
 import { Problems } from "../../compile/problems.ts";
 import { usesPython } from "../../compile/python-uses.ts";
 import { SquallError } from "../../model/errors.ts";
+import type { Reach } from "../../ports/connections.ts";
 import type { Family, Walk } from "../context.ts";
 import type { Recorder } from "../recorder.ts";
 import { Halt } from "../stops.ts";
 import { PythonSession, pythonInterval } from "./session.ts";
 
-export const sessionFor = (family: Family, recorder: Recorder, library: Library): PythonSession =>
+export const sessionFor = (
+  family: Family,
+  recorder: Recorder,
+  library: Library,
+  reach?: Reach,
+): PythonSession =>
   new PythonSession({
     host: family.services.python,
     modules: library.pythonModules(),
+    reach,
     secrets: family.secrets,
     show: (stream, text) => family.observe({ type: "output", run: recorder.run, stream, text }),
     drained: family.drained,

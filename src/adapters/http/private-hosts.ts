@@ -1,0 +1,66 @@
+import { lookup } from "node:dns";
+import type { RequestOptions } from "node:http";
+import { isIP, type LookupFunction } from "node:net";
+import ipaddr from "ipaddr.js";
+import { ForbiddenError, UsageError } from "../../model/errors.ts";
+import { quote } from "../../model/suggest.ts";
+
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
+
+const DEFAULT_PORTS: Readonly<Record<string, string>> = { "http:": "80", "https:": "443" };
+
+/** Reads `intranet`, `10.1.2.3:8080` or `10.0.0.0/8`, and gives it in the spelling that it is compared in. */
+export function readPrivateHost(typed: string): string {
+  const text = typed.trim().toLowerCase();
+  if (ipaddr.isValidCIDR(text)) return text;
+  const bare = ipaddr.IPv6.isValid(text) ? `[${text}]` : text.replace(/^https?:\/\/|\/$/g, "");
+  const port = /:(\d+)$/.exec(bare)?.[1];
+  if (/^[\w.:[\]-]+$/.test(bare) && URL.canParse(`http://${bare}`)) {
+    return new URL(`http://${bare}`).hostname + (port ? `:${Number(port)}` : "");
+  }
+  throw new UsageError(
+    `${quote(typed)} is not a host or a range of addresses.`,
+    "Write it as intranet.example.com, 10.1.2.3:8080 or 10.0.0.0/8.",
+  );
+}
+
+/** `resolved` is the address that a request to the URL is about to connect to. */
+export function refuseIfPrivate(url: URL, resolved: string, allowed: readonly string[]): void {
+  // An IPv4 address in IPv6's spelling reaches the same machine.
+  const address = ipaddr.process(resolved);
+  if (address.range() === "unicast") return;
+  const port = url.port || DEFAULT_PORTS[url.protocol];
+  const hosts = [url.hostname, address.kind() === "ipv6" ? `[${address}]` : `${address}`];
+  const spellings = hosts.flatMap((host) => [host, `${host}:${port}`]);
+  if (allowed.some((entry) => spellings.includes(entry) || isInRange(address, entry))) return;
+  throw new ForbiddenError(
+    `${url.host} is on a private network, which a shared server does not reach unasked.`,
+    "An admin can allow it, under Admin > Resources.",
+  );
+}
+
+function isInRange(address: Address, entry: string): boolean {
+  if (!ipaddr.isValidCIDR(entry)) return false;
+  const [first, bits] = ipaddr.parseCIDR(entry);
+  return first.kind() === address.kind() && address.match(first, bits);
+}
+
+/** Options for a request that judge the very address that it connects to, so that no second lookup can differ. */
+export function guardedBy(allowed: readonly string[], url: URL): RequestOptions {
+  const literal = url.hostname.replace(/^\[|\]$/g, "");
+  // Node looks up only names.
+  if (isIP(literal)) refuseIfPrivate(url, literal, allowed);
+  const checkedLookup: LookupFunction = (host, options, done) =>
+    lookup(host, options, (error, found, family) => {
+      if (error) return done(error, found, family);
+      try {
+        const addresses = typeof found === "string" ? [found] : found.map(({ address }) => address);
+        for (const address of addresses) refuseIfPrivate(url, address, allowed);
+      } catch (refusal) {
+        return done(refusal as Error, found, family);
+      }
+      done(null, found, family);
+    });
+  // A connection that is kept for reuse would never be judged again.
+  return { lookup: checkedLookup, agent: false };
+}

@@ -1,0 +1,97 @@
+import type { Applicant, Clear, Clearance } from "../../engine/clearance.ts";
+import type { Account, Actor } from "../../model/access.ts";
+import { ForbiddenError } from "../../model/errors.ts";
+import type { Rules } from "../../ports/access.ts";
+import type { Accounts } from "../../ports/accounts.ts";
+import type { Reach } from "../../ports/connections.ts";
+import type { Workspace } from "../workspace.ts";
+import { needsToGive, needsToRun } from "./needs.ts";
+import { Pass } from "./pass.ts";
+import { accessOf, DEVELOPERS, toUse } from "./policy.ts";
+
+/** How long it is believed that there are no accounts, so that a busy worker does not ask for every run. */
+const ALONE_MS = 1000;
+
+export function clearanceIn(workspace: Workspace): Clear {
+  let aloneUntil = 0;
+  return async (applicant) => {
+    if (applicant.runUser === null && performance.now() < aloneUntil) return { runUser: null };
+    const { accounts, rules } = await workspace.stores();
+    if (await accounts.any()) return new Inquiry(workspace, accounts, await rules.read()).clear(applicant);
+    aloneUntil = performance.now() + ALONE_MS;
+    return { runUser: null };
+  };
+}
+
+/** The rights of a workflow's owner, for what is done in its name outside any run. Undefined with no accounts. */
+export async function ownersPass(workspace: Workspace, workflow: string): Promise<Pass | undefined> {
+  const { accounts, rules } = await workspace.stores();
+  if (!(await accounts.any())) return undefined;
+  return new Inquiry(workspace, accounts, await rules.read()).ownerOf(workflow);
+}
+
+/** What all of the passes allow. */
+export const reachOf = (environment: string, passes: readonly [Pass, ...Pass[]]): Reach => ({
+  refusalOf: (connection) =>
+    passes.map((pass) => pass.refusalOf(toUse("connection", environment, connection))).find(Boolean),
+  privateHosts: passes[0].rules.privateHosts,
+});
+
+class Inquiry {
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly accounts: Accounts,
+    private readonly rules: Rules,
+  ) {}
+
+  async clear(applicant: Applicant): Promise<Clearance> {
+    const { plan, isChild, callers, given } = applicant;
+    const { owner, runAsOwner } = accessOf(this.rules, plan.name);
+    const askedBy = applicant.runUser ?? (isChild ? null : owner);
+    const asker = await this.activePass(askedBy, plan.name);
+    const above = await this.limitsFrom(callers);
+    for (const pass of [asker, ...above]) pass.require({ to: "run", workflow: plan.name });
+    await this.checkArguments(applicant, asker);
+
+    // Its owner can change a child at any time, unseen by whoever runs the parent, and must gain nothing by that.
+    const passes: [Pass, ...Pass[]] = runAsOwner
+      ? [await this.activePass(owner, plan.name)]
+      : [asker, ...above, ...(isChild ? [await this.ownerOf(plan.name)] : [])];
+    for (const pass of passes) pass.require(...needsToRun(this.workspace, pass, plan, given));
+    return { runUser: runAsOwner ? owner : askedBy, reach: reachOf(this.workspace.environment.name, passes) };
+  }
+
+  ownerOf(workflow: string): Promise<Pass> {
+    return this.passOf(accessOf(this.rules, workflow).owner);
+  }
+
+  /** The owners of the children on the way down, from the last one that took its own owner's rights. */
+  private limitsFrom(callers: readonly string[]): Promise<Pass[]> {
+    const reset = callers.findLastIndex((workflow) => accessOf(this.rules, workflow).runAsOwner);
+    return Promise.all(callers.slice(Math.max(reset, 0) + 1).map((workflow) => this.ownerOf(workflow)));
+  }
+
+  /** SQL that a parent passes down was written by one of those who keep that parent, so each must have the right. */
+  private async checkArguments({ plan, callers, given }: Applicant, asker: Pass): Promise<void> {
+    const needs = needsToGive(plan, given);
+    const parent = callers.at(-1);
+    if (needs.length === 0 || parent === undefined) return asker.require(...needs);
+    const { owner, delegates } = accessOf(this.rules, parent);
+    for (const name of [owner, ...delegates]) (await this.passOf(name)).require(...needs);
+  }
+
+  private async activePass(name: string | null, workflow: string): Promise<Pass> {
+    const pass = await this.passOf(name);
+    if (!(pass.actor as Partial<Account>).disabled) return pass;
+    throw new ForbiddenError(
+      `${workflow} would run as ${name}, whose account is disabled.`,
+      "An admin can give it to a service identity, under Admin > Workflows.",
+    );
+  }
+
+  private async passOf(name: string | null): Promise<Pass> {
+    const actor: Actor | undefined = name === null ? DEVELOPERS : await this.accounts.find(name);
+    if (!actor) throw new ForbiddenError(`There is no account named ${name}.`);
+    return new Pass(actor, this.rules);
+  }
+}

@@ -1,0 +1,42 @@
+import { type Actor, SOLE_USER } from "../../model/access.ts";
+import type { ForbiddenError } from "../../model/errors.ts";
+import type { RuleStore, Rules } from "../../ports/access.ts";
+import { type Need, refusalOf } from "./policy.ts";
+
+/** One actor's rights, under the rules of one moment. */
+export class Pass {
+  constructor(
+    readonly actor: Actor,
+    readonly rules: Rules,
+  ) {}
+
+  static async of(actor: Actor, stores: { readonly rules: RuleStore }): Promise<Pass> {
+    return new Pass(actor, await stores.rules.read());
+  }
+
+  /** Null where nobody signs in. */
+  get account(): string | null {
+    return this.actor === SOLE_USER ? null : this.actor.name;
+  }
+
+  refusalOf(need: Need): ForbiddenError | undefined {
+    return refusalOf(this.rules, this.actor, need);
+  }
+
+  may(need: Need): boolean {
+    return !this.refusalOf(need);
+  }
+
+  require(...needs: readonly Need[]): void {
+    for (const need of needs) {
+      const refusal = this.refusalOf(need);
+      if (refusal) throw refusal;
+    }
+  }
+
+  readonly mayView = (workflow: string): boolean => this.may({ to: "view", workflow });
+
+  hiddenWorkflows(): string[] {
+    return [...this.rules.workflows.keys()].filter((workflow) => !this.mayView(workflow));
+  }
+}

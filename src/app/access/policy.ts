@@ -1,0 +1,114 @@
+import {
+  type Actor,
+  type Grant,
+  hasRole,
+  type Resource,
+  type Role,
+  type WorkflowAccess,
+  type WorkflowAction,
+} from "../../model/access.ts";
+import type { Environment } from "../../model/environment.ts";
+import { ForbiddenError } from "../../model/errors.ts";
+import { type Rules, resourceKey } from "../../ports/access.ts";
+
+// Who may do what is decided here and nowhere else. All other code only says what it needs.
+
+export type Need =
+  | { readonly to: "be"; readonly role: Role }
+  | { readonly to: WorkflowAction; readonly workflow: string }
+  /** To save Python or shell, or to give either a value that it takes as code. */
+  | { readonly to: "write code"; readonly workflow: string }
+  | { readonly to: "use"; readonly resource: Resource; readonly isLocal?: boolean };
+
+/** Stands in for the owner of a workflow that has none. No account can have this name. */
+export const DEVELOPERS: Actor = { name: "the developers", role: "developer" };
+
+export const UNOWNED: WorkflowAccess = {
+  owner: null,
+  delegates: [],
+  sharedWith: [],
+  sharedWithAll: true,
+  runAsOwner: false,
+  editLock: null,
+};
+
+export const ownedBy = (owner: string): WorkflowAccess => ({ ...UNOWNED, owner, sharedWithAll: false });
+
+export const toUseEnvironment = ({ name, bigquery }: Environment): Need & { to: "use" } => ({
+  to: "use",
+  resource: { kind: "environment", environment: name, name },
+  isLocal: !bigquery,
+});
+
+export const toUse = (kind: Resource["kind"], environment: string, name: string): Need & { to: "use" } => ({
+  to: "use",
+  resource: { kind, environment, name },
+});
+
+export const accessOf = ({ workflows }: Rules, workflow: string): WorkflowAccess =>
+  workflows.get(workflow) ?? UNOWNED;
+
+/** Until an admin says otherwise, what costs money or holds credentials is for developers. */
+export const grantOn = ({ grants }: Rules, { resource, isLocal }: Need & { to: "use" }): Grant =>
+  grants.get(resourceKey(resource)) ?? { role: isLocal ? "viewer" : "developer", accounts: [] };
+
+/** Undefined where the actor may. */
+export function refusalOf(rules: Rules, actor: Actor, need: Need): ForbiddenError | undefined {
+  if (need.to === "be") return belowRole(actor, need.role, "This");
+  if (need.to === "write code") {
+    return belowRole(actor, "developer", `${need.workflow} holds Python or shell, so changing it`);
+  }
+  if (need.to === "use") return outsideGrant(actor, need.resource, grantOn(rules, need));
+  return refusalOnWorkflow(actor, need.to, need.workflow, accessOf(rules, need.workflow));
+}
+
+function belowRole(actor: Actor, role: Role, what: string): ForbiddenError | undefined {
+  if (hasRole(actor, role)) return undefined;
+  return new ForbiddenError(
+    `${what} needs the role ${role}, and ${actor.name} has the role ${actor.role}.`,
+    "Ask an admin.",
+  );
+}
+
+function outsideGrant(actor: Actor, resource: Resource, grant: Grant): ForbiddenError | undefined {
+  if (hasRole(actor, grant.role) || grant.accounts.includes(actor.name)) return undefined;
+  const { kind, name, environment } = resource;
+  return new ForbiddenError(
+    `The ${kind} ${name}${kind === "environment" ? "" : ` in ${environment}`} is not open to ${actor.name}.`,
+    "An admin can open it, under Admin > Resources.",
+  );
+}
+
+function refusalOnWorkflow(
+  actor: Actor,
+  action: WorkflowAction,
+  workflow: string,
+  access: WorkflowAccess,
+): ForbiddenError | undefined {
+  const { owner, editLock } = access;
+  if (!standsCloseEnough(actor, action, access)) {
+    const remedy = isSharedWith(actor, access) ? "make you a delegate" : "share it";
+    return new ForbiddenError(
+      `The workflow ${workflow} is not for ${actor.name} to ${action}.`,
+      `Ask ${owner ?? "an admin"} to ${remedy}.`,
+    );
+  }
+  if (action === "edit" && editLock) {
+    return new ForbiddenError(
+      `${editLock.by} has locked ${workflow} against edits${editLock.comment ? `: ${editLock.comment}` : "."}`,
+      "An admin can unlock it, under Admin > Workflows.",
+    );
+  }
+  return action === "view" ? undefined : belowRole(actor, "editor", `To ${action} a workflow`);
+}
+
+function standsCloseEnough(actor: Actor, action: WorkflowAction, access: WorkflowAccess): boolean {
+  const { owner, delegates, sharedWithAll } = access;
+  const isKeeper = owner === null ? hasRole(actor, "developer") : owner === actor.name;
+  if (isKeeper || delegates.includes(actor.name) || hasRole(actor, "admin")) return true;
+  if (action === "copy") return sharedWithAll;
+  return (action === "view" || action === "run") && isSharedWith(actor, access);
+}
+
+const isSharedWith = ({ name }: Actor, { sharedWith, sharedWithAll }: WorkflowAccess): boolean =>
+  sharedWithAll || sharedWith.includes(name);

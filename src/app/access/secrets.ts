@@ -1,0 +1,29 @@
+import { glanceAt } from "../../compile/components.ts";
+import { WORKFLOW_FOLDERS } from "../../compile/library.ts";
+import { type Rules, resourceKey } from "../../ports/access.ts";
+import { PARAMETER_VARIABLE, type Project } from "../project.ts";
+import { libraryOf } from "../unattended/duties.ts";
+
+/**
+ * Whether an environment's value for a parameter is a secret. That cannot depend on the workflow that asks
+ * for it, whose author could call it a string.
+ */
+export function isSecret(project: Project, rules: Rules, environment: string, name: string): boolean {
+  return (
+    PARAMETER_VARIABLE + name in process.env ||
+    rules.grants.has(resourceKey({ kind: "secret", environment, name })) ||
+    isDeclaredSecret(project, name)
+  );
+}
+
+function isDeclaredSecret(project: Project, name: string): boolean {
+  const { files } = project;
+  return WORKFLOW_FOLDERS.flatMap((folder) => files.list(folder)).some((file) => {
+    const text = glanceAt(files, file);
+    if (!text.includes(name) || !/secret/i.test(text)) return false;
+    // A file that is too broken to tell may be the one that says so.
+    return libraryOf(project, file)
+      .all()
+      .some(({ plan }) => !plan || plan.parameters.get(name)?.type === "secret");
+  });
+}

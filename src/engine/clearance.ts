@@ -1,0 +1,42 @@
+import type { Plan } from "../compile/plan.ts";
+import { ForbiddenError } from "../model/errors.ts";
+import type { Reach } from "../ports/connections.ts";
+import type { HeldRun } from "./run-state.ts";
+import { Halt } from "./stops.ts";
+
+/** A run that is about to be made, or to be walked. */
+export interface Applicant {
+  readonly plan: Plan;
+  /** Who asked for it, which for a child is its parent's run user. Null where nobody signed in did. */
+  readonly runUser: string | null;
+  readonly isChild: boolean;
+  /** The workflows above it, outermost first. */
+  readonly callers: readonly string[];
+  /** The parameters that it was given values for. */
+  readonly given: readonly string[];
+}
+
+export interface Clearance {
+  readonly runUser: string | null;
+  /** Absent where nobody signs in, and a run may reach anything. */
+  readonly reach?: Reach;
+}
+
+/** Throws a `ForbiddenError` for a run that may not be. */
+export type Clear = (applicant: Applicant) => Promise<Clearance>;
+
+/** Asked at each start and resume, since the rules and the workflow may have changed since the run was made. */
+export async function clearToWalk(
+  { clear }: { readonly clear: Clear },
+  { run, plan, state }: HeldRun,
+  callers: readonly string[],
+): Promise<Clearance> {
+  const given = Object.keys(state.arguments);
+  try {
+    return await clear({ plan, runUser: run.runUser, isChild: run.parentId !== null, callers, given });
+  } catch (error) {
+    // Were a run that is half done to fail, a fresh one could start and repeat its writes.
+    if (!(error instanceof ForbiddenError && state.start)) throw error;
+    throw new Halt(error.message, error.remedy ?? "", "needs_attention");
+  }
+}

@@ -1,0 +1,40 @@
+import type { AuditEntry, AuditEvent, Grant, Resource, WorkflowAccess } from "../model/access.ts";
+
+/** All that has been decided on who may do what, at one moment. */
+export interface Rules {
+  readonly workflows: ReadonlyMap<string, WorkflowAccess>;
+  /** By `resourceKey`. */
+  readonly grants: ReadonlyMap<string, Grant>;
+  /** The names, addresses and ranges on private networks that `http.request` may reach. */
+  readonly privateHosts: readonly string[];
+}
+
+export const resourceKey = ({ kind, environment, name }: Resource): string =>
+  `${kind}/${environment}/${name}`;
+
+/** It is asked again if a rival changes the rule first. Giving undefined leaves the rule as it is. */
+export type Revise<Rule> = (before: Rule | undefined) => Rule | undefined;
+
+export interface RuleStore {
+  read(): Promise<Rules>;
+  reviseWorkflow(workflow: string, revise: Revise<WorkflowAccess>): Promise<void>;
+  reviseGrant(resource: Resource, revise: Revise<Grant>): Promise<void>;
+  setPrivateHosts(hosts: readonly string[]): Promise<void>;
+}
+
+export interface AuditFilter extends Partial<Pick<AuditEvent, "action" | "subject" | "outcome">> {
+  readonly actor?: string;
+  /** Only entries older than this one, for paging. */
+  readonly before?: number;
+  readonly limit: number;
+}
+
+/** Nothing is ever taken out of it. */
+export interface AuditLog {
+  /** Gives the entry's ID. */
+  append(event: AuditEvent): Promise<number>;
+  /** Says what became of an entry that was `begun`. */
+  settle(id: number, ending: Pick<AuditEvent, "outcome" | "detail">): Promise<void>;
+  /** Newest first. An `action` also finds those under it: `workflow` finds `workflow.save`. */
+  list(filter: AuditFilter): Promise<AuditEntry[]>;
+}
