@@ -46,6 +46,8 @@ interface Spec<Query> {
 interface JsonSpec<Route extends keyof Routes, Query> extends Spec<Query> {
   readonly body?: z.ZodType<Part<Route, "body">>;
   readonly reply: z.ZodType<Routes[Route]["reply"]>;
+  /** Of the body, where the usual limit is too low. */
+  readonly mostBytes?: number;
 }
 
 interface RawSpec<Query> extends Spec<Query> {
@@ -73,7 +75,7 @@ export class Api {
   ): void {
     const body = spec.body && { "application/json": { schema: spec.body } };
     this.add(route, spec, body, { "application/json": { schema: spec.reply } }, async (call) => {
-      const body = spec.body && parse(spec.body, await readJson(call.context), "body");
+      const body = spec.body && parse(spec.body, await readJson(call.context, spec.mostBytes), "body");
       const reply: unknown = await handle({ ...call, body: body as Part<Route, "body"> });
       return call.context.json(reply, spec.status);
     });

@@ -32,8 +32,8 @@ export const readEvent = (context: Context): Promise<string> =>
   text(bodyOf(context, MOST_EVENT_BYTES, "Put the data in a bucket, and send its URI."));
 
 /** An empty body reads as an empty object. */
-export async function readJson(context: Context): Promise<unknown> {
-  const body = await text(bodyOf(context, MOST_JSON_BYTES, "Send less at once."));
+export async function readJson(context: Context, mostBytes = MOST_JSON_BYTES): Promise<unknown> {
+  const body = await text(bodyOf(context, mostBytes, "Send less at once."));
   try {
     return JSON.parse(body || "{}");
   } catch (error) {

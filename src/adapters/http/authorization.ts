@@ -1,7 +1,7 @@
 import { SquallError } from "../../model/errors.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { type Caller, connectionFault } from "../../ports/connections.ts";
-import type { Incoming } from "./exchange.ts";
+import type { Incoming, Wire } from "./exchange.ts";
 import { sendPatiently } from "./patience.ts";
 import { httpUrl, type Site } from "./site.ts";
 
@@ -19,7 +19,10 @@ export class Authorizer {
   /** By the whole connection, so that an edited one gets a new token. */
   private readonly tokens = new Map<string, Token>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly wire: Wire,
+    private readonly clock: Clock,
+  ) {}
 
   async header(site: Site, ca: Buffer | undefined, caller: Caller): Promise<string | undefined> {
     const { login = "", password = "" } = site.connection;
@@ -70,7 +73,7 @@ export class Authorizer {
       ca,
     } as const;
     // Whatever became of this request, the one that the token is for has not been sent.
-    const reply = await sendPatiently(request, this.clock, caller).catch((error) => {
+    const reply = await sendPatiently(request, this.wire, this.clock, caller).catch((error) => {
       throw error instanceof SquallError
         ? new SquallError(`No token: ${error.message}`, error.remedy)
         : error;

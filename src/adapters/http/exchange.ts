@@ -24,6 +24,9 @@ export interface Outgoing {
 
 export type Incoming = Pick<HttpReply, "status" | "headers" | "body">;
 
+/** Takes one request to its server, and brings back the reply. */
+export type Wire = (outgoing: Outgoing, caller: Caller) => Promise<Incoming>;
+
 /** The line broke after it was made, as when a server closes a connection that was kept for reuse. */
 export class LineBroke extends SquallError {}
 

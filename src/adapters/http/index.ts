@@ -4,15 +4,19 @@ import { type Caller, InDoubtError } from "../../ports/connections.ts";
 import { type Http, type HttpReply, type HttpRequest, isSafe } from "../../ports/http.ts";
 import type { Credentials } from "../credentials.ts";
 import { Authorizer } from "./authorization.ts";
-import type { Outgoing } from "./exchange.ts";
+import { exchange, type Outgoing, type Wire } from "./exchange.ts";
 import { sendPatiently } from "./patience.ts";
 import { redirected } from "./redirects.ts";
 import { locate, type Site, siteOf } from "./site.ts";
 
 const MOST_REDIRECTS = 10;
 
-export function openHttp({ readConnection, readFile }: Credentials, clock: Clock): Http {
-  const authorizer = new Authorizer(clock);
+export function openHttp(
+  { readConnection, readFile }: Credentials,
+  clock: Clock,
+  wire: Wire = exchange,
+): Http {
+  const authorizer = new Authorizer(wire, clock);
 
   async function prepare(request: HttpRequest, site: Site | undefined, caller: Caller): Promise<Outgoing> {
     const url = locate(request.url ?? "", site);
@@ -35,7 +39,7 @@ export function openHttp({ readConnection, readFile }: Credentials, clock: Clock
     async send(request, caller = {}) {
       const site = request.connection ? siteOf(await readConnection(request.connection, caller)) : undefined;
       const attempt = async (): Promise<HttpReply> =>
-        follow(await prepare(request, site, caller), clock, caller);
+        follow(await prepare(request, site, caller), wire, clock, caller);
       const reply = await attempt();
       const isTurnedAway = reply.status === 401 && (isSafe(request.method) || !reply.redirected);
       return isTurnedAway && site && authorizer.forget(site) ? attempt() : reply;
@@ -43,11 +47,11 @@ export function openHttp({ readConnection, readFile }: Credentials, clock: Clock
   };
 }
 
-async function follow(first: Outgoing, clock: Clock, caller: Caller): Promise<HttpReply> {
+async function follow(first: Outgoing, wire: Wire, clock: Clock, caller: Caller): Promise<HttpReply> {
   let sent = first;
   try {
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      const reply = await sendPatiently(sent, clock, caller);
+      const reply = await sendPatiently(sent, wire, clock, caller);
       const next = redirected(sent, reply);
       if (!next) return { ...reply, url: sent.url.href, origin: first.url.origin, redirected: hops > 0 };
       sent = next;

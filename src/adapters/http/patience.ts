@@ -3,20 +3,25 @@ import { formatDuration } from "../../model/units.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Caller } from "../../ports/connections.ts";
 import { isSafe } from "../../ports/http.ts";
-import { exchange, type Incoming, LineBroke, type Outgoing } from "./exchange.ts";
+import { type Incoming, LineBroke, type Outgoing, type Wire } from "./exchange.ts";
 
 const BACKOFF_MS = [1000, 2000, 4000, 8000, 16_000];
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 /** Sends again, after a wait, for as long as that is safe and the fault looks like a passing one. */
-export async function sendPatiently(outgoing: Outgoing, clock: Clock, caller: Caller): Promise<Incoming> {
+export async function sendPatiently(
+  outgoing: Outgoing,
+  wire: Wire,
+  clock: Clock,
+  caller: Caller,
+): Promise<Incoming> {
   const { host } = outgoing.url;
   const wait = (ms: number, cause: string): Promise<void> => {
     caller.onNotice?.(`${cause} Trying again in ${formatDuration(ms)}.`);
     return clock.sleep(ms, caller.signal);
   };
   for (const backoff of BACKOFF_MS) {
-    const reply = await exchange(outgoing, caller).catch((error) =>
+    const reply = await wire(outgoing, caller).catch((error) =>
       error instanceof LineBroke ? error : Promise.reject(error),
     );
     if (reply instanceof LineBroke) {
@@ -33,7 +38,7 @@ export async function sendPatiently(outgoing: Outgoing, clock: Clock, caller: Ca
     }
     await wait(asked ?? backoff, `${host} answered ${reply.status}.`);
   }
-  return exchange(outgoing, caller);
+  return wire(outgoing, caller);
 }
 
 /** A request that changes something goes again only where the server says that it turned it away. */
