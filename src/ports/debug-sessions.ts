@@ -1,0 +1,16 @@
+import type { Breakpoint, DebugCommand, DebugSession, Pause } from "../model/debugging.ts";
+
+/** One session for each debugged run, by the ID of the run at the top of the family. */
+export interface DebugSessions {
+  /** A new session begins with the command `pause`. One that is there already stays as it is. */
+  open(runId: string, breakpoints: readonly Breakpoint[]): Promise<void>;
+  get(runId: string): Promise<DebugSession | undefined>;
+  setBreakpoints(runId: string, breakpoints: readonly Breakpoint[]): Promise<void>;
+  /** For the process that drives the run. It counts a pause, and clears the command. */
+  pauseAt(runId: string, pause: Pause): Promise<void>;
+  /**
+   * Resolves to false, having changed nothing, unless the run has paused just `pauses` times and the command
+   * fits: `pause` while it runs, any other while it is paused.
+   */
+  command(runId: string, pauses: number, command: DebugCommand): Promise<boolean>;
+}
