@@ -40,6 +40,21 @@ export function resolveArguments(
   evaluated = notEvaluated,
 ): ResolvedArguments {
   const secrets: Record<string, Value> = {};
+  const sent = resolveArgument(task.args, lookup, names, evaluated, secrets) as Record<string, unknown>;
+  const parsed = task.function.args.safeParse(sent);
+  if (parsed.success) return { sent, args: parsed.data, secrets };
+  const { message, remedy } = faultOf(parsed.error);
+  throw new SquallError(`${parsed.error.issues[0]?.path.join(".")}: ${message}`, remedy);
+}
+
+/** As it is sent, and not yet held to its function's spec. The secrets that SQL needs are added to `secrets`. */
+export function resolveArgument(
+  whole: Argument,
+  lookup: Lookup,
+  names: Names,
+  evaluated = notEvaluated,
+  secrets: Record<string, Value> = {},
+): unknown {
   const resolve = (argument: Argument): unknown => {
     if (argument.isJson) return resolveJson(argument, lookup, evaluated);
     if (argument.kind === "sql") {
@@ -56,11 +71,7 @@ export function resolveArguments(
       return readResult(evaluated(argument), argument.field, argument.at, names);
     return resolveValue(argument, lookup, evaluated);
   };
-  const sent = resolve(task.args) as Record<string, unknown>;
-  const parsed = task.function.args.safeParse(sent);
-  if (parsed.success) return { sent, args: parsed.data, secrets };
-  const { message, remedy } = faultOf(parsed.error);
-  throw new SquallError(`${parsed.error.issues[0]?.path.join(".")}: ${message}`, remedy);
+  return resolve(whole);
 }
 
 /** Text from Python is the JSON itself. */

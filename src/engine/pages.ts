@@ -1,10 +1,10 @@
 import type { Task } from "../compile/plan.ts";
 import type { ResolvedArguments } from "../compile/resolve.ts";
-import { ITERATION_ID, magicNames } from "../expression/built-ins.ts";
 import { integerValue } from "../model/value.ts";
 import type { Page, TaskResult } from "../tasks/task-function.ts";
 import type { Frame } from "./context.ts";
 import { functionWork, recoveryOf } from "./function-work.ts";
+import { iterationOf } from "./magic.ts";
 import { once } from "./once.ts";
 import { feed } from "./walk.ts";
 
@@ -26,11 +26,7 @@ export async function runPages(frame: Frame, task: Task, resolved: ResolvedArgum
     let flow: TaskResult["flow"];
     if (output?.cell?.length) {
       rows += output.cell.length;
-      const locals = new Map([
-        [ITERATION_ID, integerValue(page.number)],
-        [magicNames(task.name).output, output],
-      ]);
-      const scope = frame.scope.fork(locals);
+      const scope = frame.scope.fork(iterationOf(task, page.number, output));
       flow = await feed({ ...here, scope }, task).finally(() => frame.scope.absorb(scope.assigned));
     }
     const cursor = details?.next?.cell;

@@ -24,7 +24,10 @@ export function acceptAll(holder: Holder, values: Values): Values {
   );
 }
 
-export function assignAll({ walk, scope }: Frame, values: Values = {}): void {
+export function assignAll(
+  { walk, scope }: Pick<Frame, "scope"> & { walk: Holder },
+  values: Values = {},
+): void {
   noteSecrets(walk, values);
   scope.absorb(Object.entries(values));
 }

@@ -6,7 +6,7 @@ import { pythonArguments } from "../../compile/python-uses.ts";
 import type { Evaluated } from "../../compile/resolve.ts";
 import type { StoredEntry } from "../../ports/journal.ts";
 import type { Datum, Inserts } from "../../ports/python.ts";
-import type { Frame } from "../context.ts";
+import type { Frame, Services } from "../context.ts";
 import { withDeadline } from "../deadline.ts";
 import { digest } from "../once.ts";
 import { lookupIn } from "../parameters.ts";
@@ -29,10 +29,7 @@ export async function evaluateArguments(
   task: Task,
   recorded?: StoredEntry,
 ): Promise<{ evaluated?: Evaluated; progress?: string }> {
-  const paths = new Map<Argument, string>(
-    pythonArguments(task.args).map(([path, argument]) => [argument, path]),
-  );
-  if (paths.size === 0) return {};
+  if (pythonArguments(task.args).length === 0) return {};
   const { python, recorder } = frame.walk;
   const inserts = resolveInserts([task], () => lookupIn(frame, task));
   const code = pythonArguments(task.args).map(([path, argument]) => [path, codeText(argument.code)]);
@@ -43,10 +40,18 @@ export async function evaluateArguments(
     recorded?.entry.kind === "group" || recorded?.entry.status === "succeeded" || recorded?.inFlight;
   const results = hasBegun && earlier?.key === key ? earlier.results : await evaluate(frame, task, inserts);
   python.guard(results);
-  return {
-    evaluated: (argument) => results[paths.get(argument) ?? ""] as Datum,
-    progress: recorder.sealProgress({ key, results }),
-  };
+  return { evaluated: byArgument(task, results), progress: recorder.sealProgress({ key, results }) };
+}
+
+/** What Python gave when the entry began. */
+export const evaluatedBefore = ({ vault }: Services, task: Task, { progress }: StoredEntry): Evaluated =>
+  byArgument(task, progress ? (JSON.parse(vault.open(progress)) as Evaluation).results : {});
+
+function byArgument(task: Task, results: Results): Evaluated {
+  const paths = new Map<Argument, string>(
+    pythonArguments(task.args).map(([path, argument]) => [argument, path]),
+  );
+  return (argument) => results[paths.get(argument) ?? ""] as Datum;
 }
 
 async function evaluate(frame: Frame, task: Task, inserts: Inserts): Promise<Results> {
