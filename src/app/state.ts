@@ -14,6 +14,8 @@ export interface StateOptions {
 
 export const JOURNAL_FILE = "journal.db";
 export const KEY_FILE = "key";
+/** Holds a folder for each environment. */
+export const LOCAL_DATA = "environments";
 
 export const vaultOf = ({ root, key }: StateOptions): KeyVault =>
   openKeyVault(join(stateFolder(root), KEY_FILE), key);

@@ -13,10 +13,10 @@ export interface PendingAlert {
 export interface AlertOutbox {
   /** The runs that nobody watched, and whose endings have not been looked at. Oldest first. */
   unreviewedRuns(limit: number): Promise<Run[]>;
-  /** Does nothing if the run has since ended again. */
-  markReviewed(runs: readonly Run[]): Promise<void>;
-  /** Does nothing if the ID is known. */
-  add(id: string, alert: string): Promise<void>;
+  /** Resolves to false, and does nothing, if a rival has marked it or the run has since gone on. */
+  markReviewed(run: Run): Promise<boolean>;
+  /** Resolves to false, and does nothing, if the ID is known. */
+  add(id: string, alert: string): Promise<boolean>;
   /** Takes the oldest that is due, and keeps rivals from it for a while. */
   claim(forMs: number): Promise<PendingAlert | undefined>;
   countPending(): Promise<number>;

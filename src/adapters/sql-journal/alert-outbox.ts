@@ -13,30 +13,28 @@ export class SqlAlertOutbox implements AlertOutbox {
 
   async unreviewedRuns(limit: number): Promise<Run[]> {
     const query = this.db.selectFrom("runs").selectAll().where("unreviewed_end", "is not", null);
-    return (await query.orderBy("unreviewed_end").limit(limit).execute()).map(toRun);
+    return (await query.orderBy("unreviewed_end").orderBy("position").limit(limit).execute()).map(toRun);
   }
 
-  async markReviewed(runs: readonly Run[]): Promise<void> {
-    if (runs.length === 0) return;
-    await this.db.transaction().execute(async (db) => {
-      for (const { id, endedAt } of runs) {
-        await db
-          .updateTable("runs")
-          .set({ unreviewed_end: null })
-          .where("id", "=", id)
-          .where("ended_at", "is not distinct from", endedAt)
-          .execute();
-      }
-    });
+  async markReviewed({ id, endedAt }: Run): Promise<boolean> {
+    const { numUpdatedRows } = await this.db
+      .updateTable("runs")
+      .set({ unreviewed_end: null })
+      .where("id", "=", id)
+      .where("unreviewed_end", "is not", null)
+      .where("ended_at", "is not distinct from", endedAt)
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0n;
   }
 
-  async add(id: string, alert: string): Promise<void> {
+  async add(id: string, alert: string): Promise<boolean> {
     const now = this.clock.now();
-    await this.db
+    const { numInsertedOrUpdatedRows } = await this.db
       .insertInto("alerts")
       .values({ id, alert, raised_at: now, due_at: now })
       .onConflict((conflict) => conflict.doNothing())
-      .execute();
+      .executeTakeFirstOrThrow();
+    return numInsertedOrUpdatedRows === 1n;
   }
 
   async claim(forMs: number): Promise<PendingAlert | undefined> {
@@ -49,12 +47,13 @@ export class SqlAlertOutbox implements AlertOutbox {
       .limit(1)
       .executeTakeFirst();
     if (!due) return undefined;
-    return this.db
+    const claimed = await this.db
       .updateTable("alerts")
       .set({ due_at: now + forMs, tries: sql`tries + 1` })
       .where((is) => is.and(due))
       .returning(["id", "alert", "tries"])
       .executeTakeFirst();
+    return claimed ?? this.claim(forMs);
   }
 
   async countPending(): Promise<number> {

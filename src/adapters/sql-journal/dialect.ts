@@ -3,11 +3,40 @@ import { type Kysely, PostgresAdapter, sql } from "kysely";
 export const isPostgres = <Tables>(db: Kysely<Tables>): boolean =>
   db.getExecutor().adapter instanceof PostgresAdapter;
 
-/**
- * Makes the transactions that give one name take turns, from here until each ends. On SQLite all writers do
- * so anyway, provided that their first statement writes.
- */
+/** In the transaction that is under way, or else in a new one. */
+export const atomically = <Tables, T>(
+  db: Kysely<Tables>,
+  work: (transaction: Kysely<Tables>) => Promise<T>,
+): Promise<T> => (db.isTransaction ? work(db) : db.transaction().execute(work));
+
+/** SQLite has one lock for all writers, which any write takes. A transaction must take it before it reads. */
+const SQLITE_LOCK = sql`DELETE FROM revisions WHERE FALSE`;
+
+/** Makes the transactions that give one name take turns, from here until each ends. */
 export async function takeTurn<Tables>(transaction: Kysely<Tables>, name: string): Promise<void> {
-  if (!isPostgres(transaction)) return;
-  await sql`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(transaction);
+  const lock = isPostgres(transaction)
+    ? sql`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`
+    : SQLITE_LOCK;
+  await lock.execute(transaction);
+}
+
+export const inTurn = <Tables, T>(
+  db: Kysely<Tables>,
+  name: string,
+  work: (transaction: Kysely<Tables>) => Promise<T>,
+): Promise<T> =>
+  atomically(db, async (transaction) => {
+    await takeTurn(transaction, name);
+    return work(transaction);
+  });
+
+/** Waits for the transactions that have written to these tables, and keeps out others until this one ends. */
+export async function shutOutWriters<Tables>(
+  transaction: Kysely<Tables>,
+  tables: readonly string[],
+): Promise<void> {
+  const lock = isPostgres(transaction)
+    ? sql`LOCK TABLE ${sql.join(tables.map((table) => sql.table(table)))} IN SHARE ROW EXCLUSIVE MODE`
+    : SQLITE_LOCK;
+  await lock.execute(transaction);
 }

@@ -7,6 +7,7 @@ import type { Journal } from "../../ports/journal.ts";
 import type { Metadata } from "../../ports/metadata.ts";
 import type { Queue } from "../../ports/queue.ts";
 import type { Switchboard } from "../../ports/switchboard.ts";
+import type { Turns } from "../../ports/turns.ts";
 import type { Upkeep } from "../../ports/upkeep.ts";
 import { SqlAccounts } from "./accounts.ts";
 import { SqlAlertOutbox } from "./alert-outbox.ts";
@@ -22,6 +23,7 @@ import { SqlQueue } from "./queue.ts";
 import { SqlRuleStore } from "./rules.ts";
 import { connectSqlite } from "./sqlite.ts";
 import { SqlSwitchboard } from "./switchboard.ts";
+import { SqlTurns } from "./turns.ts";
 import { SqlUpkeep } from "./upkeep.ts";
 
 /** They share one database, which closing the journal closes. */
@@ -35,6 +37,7 @@ export interface Stores {
   readonly upkeep: Upkeep;
   readonly rules: RuleStore;
   readonly audit: AuditLog;
+  readonly turns: Turns;
   readonly accounts: Accounts;
   readonly credentials: Credentials;
   readonly attempts: Attempts;
@@ -60,6 +63,7 @@ export function openStores(place: Place, clock: Clock): Stores {
     queue: new SqlQueue(db, clock),
     switchboard: new SqlSwitchboard(db, clock),
     upkeep: new SqlUpkeep(db, clock),
+    turns: new SqlTurns(db, clock),
     alerts: new SqlAlertOutbox(db, clock),
     rules: new SqlRuleStore(db),
     audit: new SqlAuditLog(db, clock),

@@ -1,6 +1,8 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Clock } from "../../ports/clock.ts";
 import type { Document, Metadata } from "../../ports/metadata.ts";
+import { chunks } from "./chunks.ts";
+import { atomically, inTurn, shutOutWriters } from "./dialect.ts";
 import type { Database, Tables } from "./schema.ts";
 
 export class SqlMetadata implements Metadata {
@@ -24,26 +26,43 @@ export class SqlMetadata implements Metadata {
   async update(...[collection, changes]: Parameters<Metadata["update"]>): Promise<void> {
     if (changes.length === 0) return;
     const updated_at = new Date(this.clock.now()).toISOString();
-    await this.db.transaction().execute(async (db) => {
-      for (const [key, text] of changes) {
-        await remove(db, collection, key);
-        if (text !== undefined)
-          await db.insertInto("documents").values({ collection, key, text, updated_at }).execute();
+    const latest = new Map<string, string | undefined>();
+    for (const [key, text] of changes) {
+      latest.delete(key);
+      latest.set(key, text);
+    }
+    await this.inTurn(collection, async (db) => {
+      for (const chunk of chunks([...latest])) {
+        await remove(
+          db,
+          collection,
+          chunk.map(([key]) => key),
+        );
+        const rows = chunk.flatMap(([key, text]) =>
+          text === undefined ? [] : { collection, key, text, updated_at },
+        );
+        if (rows.length > 0) await db.insertInto("documents").values(rows).execute();
       }
     });
   }
 
   moveCollections(prefix: string, newPrefix: string): Promise<void> {
-    const startsWith = (start: string) => sql<boolean>`substr(collection, 1, ${start.length}) = ${start}`;
-    const collection = sql<string>`${newPrefix} || substr(collection, ${prefix.length + 1})`;
-    return this.db.transaction().execute(async (db) => {
+    const startsWith = (start: string) => sql<boolean>`substr(collection, 1, length(${start})) = ${start}`;
+    const collection = sql<string>`${newPrefix} || substr(collection, length(${prefix}) + 1)`;
+    return atomically(this.db, async (db) => {
+      await shutOutWriters(db, ["documents"]);
       await db.deleteFrom("documents").where(startsWith(newPrefix)).execute();
       await db.updateTable("documents").set({ collection }).where(startsWith(prefix)).execute();
     });
   }
 
   delete(collection: string, key: string): Promise<boolean> {
-    return remove(this.db, collection, key);
+    return this.inTurn(collection, (db) => remove(db, collection, [key]));
+  }
+
+  /** A write deletes the row and adds another, to take the last position. No rival may come between the two. */
+  private inTurn<T>(collection: string, write: (db: Database) => Promise<T>): Promise<T> {
+    return inTurn(this.db, `documents ${collection}`, write);
   }
 
   private documentsIn(collection: string): SelectQueryBuilder<Tables, "documents", Document> {
@@ -54,11 +73,11 @@ export class SqlMetadata implements Metadata {
   }
 }
 
-async function remove(db: Database, collection: string, key: string): Promise<boolean> {
+async function remove(db: Database, collection: string, keys: readonly string[]): Promise<boolean> {
   const { numDeletedRows } = await db
     .deleteFrom("documents")
     .where("collection", "=", collection)
-    .where("key", "=", key)
+    .where("key", "in", keys)
     .executeTakeFirstOrThrow();
   return numDeletedRows > 0n;
 }

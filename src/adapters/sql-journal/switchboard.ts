@@ -1,6 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { Clock } from "../../ports/clock.ts";
 import type { RecordedSkip, Skip, Switch, Switchboard, SwitchChange } from "../../ports/switchboard.ts";
+import { inTurn } from "./dialect.ts";
 import { insertQueued } from "./queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
@@ -39,7 +40,8 @@ export class SqlSwitchboard implements Switchboard {
 
   async apply(changes: readonly SwitchChange[]): Promise<SwitchChange[]> {
     if (changes.length === 0) return [];
-    return this.db.transaction().execute(async (db) => {
+    // Versions must show in the order that they are given, or a reader would pass over one for good.
+    return inTurn(this.db, "switches", async (db) => {
       const applied: SwitchChange[] = [];
       for (const change of changes) {
         if (!(await store(db, change.to))) continue;

@@ -3,9 +3,12 @@ import { LIVE_STATUSES, UNSETTLED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { UNPINNED } from "../../ports/journal.ts";
 import type { RunTally, Upkeep } from "../../ports/upkeep.ts";
+import { inTurn, shutOutWriters } from "./dialect.ts";
 import { NO_LEASE } from "./leases.ts";
 import type { Database } from "./schema.ts";
 
+/** Servers that pruned at once would lock the same rows in different orders. */
+const PRUNING = "pruning";
 const RESTORED =
   "It was unfinished when the backup was made, and may have done more since. Look at what it did, then resume or cancel it.";
 
@@ -29,36 +32,45 @@ export class SqlUpkeep implements Upkeep {
     return rows.map((row) => ({ ...row, count: Number(row.count) }));
   }
 
-  async deleteRuns(before: number, most: number): Promise<number> {
+  deleteRuns(before: number, most: number): Promise<number> {
     const time = new Date(before).toISOString();
-    const { numAffectedRows = 0n } = await sql`
-      DELETE FROM runs WHERE root_id IN (
-        SELECT id FROM runs AS root WHERE ended_at < ${time} AND id = root_id AND NOT EXISTS (
-          SELECT 1 FROM runs AS member WHERE root_id = root.id AND (
-            status IN (${sql.join([...LIVE_STATUSES, ...UNSETTLED_STATUSES])}) OR ended_at >= ${time}
-            OR number = (
-              SELECT MAX(number) FROM runs WHERE workflow = member.workflow AND environment = member.environment
+    return inTurn(this.db, PRUNING, async (db) => {
+      const { numAffectedRows = 0n } = await sql`
+        DELETE FROM runs WHERE root_id IN (
+          SELECT id FROM runs AS root WHERE ended_at < ${time} AND id = root_id AND NOT EXISTS (
+            SELECT 1 FROM runs AS member WHERE root_id = root.id AND (
+              status IN (${sql.join([...LIVE_STATUSES, ...UNSETTLED_STATUSES])}) OR ended_at >= ${time}
+              OR number = (
+                SELECT MAX(number) FROM runs WHERE workflow = member.workflow AND environment = member.environment
+              )
             )
           )
-        )
-        LIMIT ${most}
-      )`.execute(this.db);
-    return Number(numAffectedRows);
+          LIMIT ${most}
+        )`.execute(db);
+      return Number(numAffectedRows);
+    });
   }
 
   async deleteLeftovers(before: number): Promise<void> {
-    const { db } = this;
-    const pinned = db.selectFrom("runs").select("revision");
-    const backfilled = db.selectFrom("runs").select("backfill_id").where("backfill_id", "is not", null);
-    await db.deleteFrom("revisions").where("hash", "!=", UNPINNED).where("hash", "not in", pinned).execute();
-    await db
-      .deleteFrom("skips")
-      .where("backfill_id", "not in", backfilled)
-      .where("backfill_id", "is not", null)
-      .execute();
-    await db.deleteFrom("backfills").where("id", "not in", backfilled).execute();
-    await db.deleteFrom("skips").where("through_time", "<", before).execute();
-    await db.deleteFrom("alerts").where("raised_at", "<", before).execute();
+    // Not NOT IN, which on PostgreSQL is quadratic once its list outgrows memory.
+    const unpinned = sql<string>`(SELECT hash FROM revisions EXCEPT SELECT revision FROM runs)`;
+    await inTurn(this.db, PRUNING, async (db) => {
+      // A run that is being created may have found its revision, and not yet refer to it.
+      await shutOutWriters(db, ["revisions"]);
+      await db.deleteFrom("revisions").where("hash", "!=", UNPINNED).where("hash", "in", unpinned).execute();
+    });
+    await inTurn(this.db, PRUNING, async (db) => {
+      const hasNoRuns = (id: string) =>
+        sql<boolean>`NOT EXISTS (SELECT 1 FROM runs WHERE backfill_id = ${sql.ref(id)})`;
+      await db
+        .deleteFrom("skips")
+        .where("backfill_id", "is not", null)
+        .where(hasNoRuns("skips.backfill_id"))
+        .execute();
+      await db.deleteFrom("backfills").where(hasNoRuns("backfills.id")).execute();
+      await db.deleteFrom("skips").where("through_time", "<", before).execute();
+      await db.deleteFrom("alerts").where("raised_at", "<", before).execute();
+    });
   }
 
   standStill(): Promise<{ switchedOff: number; held: number }> {

@@ -3,6 +3,7 @@ import { type Run, STATUS_PHRASES } from "../../model/run.ts";
 import { formatDuration } from "../../model/units.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
 import type { Switch } from "../../ports/switchboard.ts";
+import type { Desk } from "../../ports/turns.ts";
 import type { Deadline } from "../../schedule/deadlines.ts";
 import { idFor, tickRunId } from "../../schedule/timetable.ts";
 import type { Studio } from "../studio/studio.ts";
@@ -31,6 +32,8 @@ export interface AddressedAlert {
   readonly channel: Channel;
 }
 
+type AlertDesk = Desk & Pick<Studio, "vault" | "clock">;
+
 /** A trouble that has been told, and has not yet ended in a success. */
 interface Incident {
   readonly signature: string;
@@ -40,13 +43,15 @@ interface Incident {
 /** Looks at how unwatched runs ended, in whichever process. Resolves to whether more are waiting. */
 export async function reviewEndings(studio: Studio): Promise<boolean> {
   const runs = await studio.stores.alerts.unreviewedRuns(REVIEWED_AT_ONCE);
-  for (const run of runs) {
-    const settings = await settingsFor(studio, run);
-    if (settings && run.status === "succeeded") await tellOfRecovery(studio, settings, run);
-    if (settings && hasFailed(run)) await tellOfFailure(studio, settings, run);
-  }
-  // Last, so that a crash has them looked at again. Their alerts then have the IDs of the first time.
-  await studio.stores.alerts.markReviewed(runs);
+  if (runs.length === 0) return false;
+  const settings = await Promise.all(runs.map((run) => settingsFor(studio, run)));
+  await inTurn(studio, async (desk) => {
+    for (const [index, run] of runs.entries()) {
+      const wanted = (await desk.alerts.markReviewed(run)) && settings[index];
+      if (wanted && run.status === "succeeded") await tellOfRecovery(desk, wanted, run);
+      if (wanted && hasFailed(run)) await tellOfFailure(desk, wanted, run);
+    }
+  });
   return runs.length === REVIEWED_AT_ONCE;
 }
 
@@ -61,11 +66,16 @@ export async function checkDeadline(studio: Studio, current: Switch, deadline: D
     summary: `${workflow} is late in ${environment}`,
     ...lateness,
   } as const;
-  await openIncident(studio, duty.alerts, alert, {
-    occasion: `${deadline.kind} ${deadline.at}`,
-    signature: deadline.kind,
-  });
+  const { alerts: settings } = duty;
+  const occasion = `${deadline.kind} ${deadline.at}`;
+  await inTurn(studio, (desk) => openIncident(desk, settings, alert, { occasion, signature: deadline.kind }));
 }
+
+/** Whether an alert is news depends on those before it, so rival servers decide one at a time. */
+const inTurn = (
+  { stores, vault, clock }: Studio,
+  decide: (desk: AlertDesk) => Promise<void>,
+): Promise<void> => stores.turns.take("incidents", (desk) => decide({ ...desk, vault, clock }));
 
 const hasFailed = ({ status }: Run): boolean => status === "failed" || status === "needs_attention";
 
@@ -102,7 +112,7 @@ async function latenessAt(
   };
 }
 
-function tellOfFailure(studio: Studio, settings: AlertSettings, run: Run): Promise<void> {
+function tellOfFailure(desk: AlertDesk, settings: AlertSettings, run: Run): Promise<void> {
   const { id, workflow, environment, status, cause, endedAt } = run;
   const error = run.error ?? "";
   const summary = `${workflow} ${STATUS_PHRASES[status]} in ${environment}`;
@@ -111,17 +121,17 @@ function tellOfFailure(studio: Studio, settings: AlertSettings, run: Run): Promi
   const signature =
     status === "failed" && run.tick ? idFor(error.replace(/[\da-f]*\d[\da-f]*/g, "")) : `${id} ${status}`;
   const told = { ...alert, error: cause ? `${error}\nStarted by ${cause}` : error };
-  return openIncident(studio, settings, told, { occasion: `${id} ${endedAt}`, signature });
+  return openIncident(desk, settings, told, { occasion: `${id} ${endedAt}`, signature });
 }
 
-async function tellOfRecovery(studio: Studio, settings: AlertSettings, run: Run): Promise<void> {
-  const { metadata } = studio.stores;
+async function tellOfRecovery(desk: AlertDesk, settings: AlertSettings, run: Run): Promise<void> {
+  const { metadata } = desk;
   const { id, workflow, environment, endedAt } = run;
   const open = await metadata.list(notesOn("incidents", run));
   if (open.length === 0) return;
   const summary = `${workflow} has recovered in ${environment}`;
   await raise(
-    studio,
+    desk,
     settings,
     { kind: "recovery", workflow, environment, summary, runId: id },
     `${id} ${endedAt}`,
@@ -133,32 +143,35 @@ async function tellOfRecovery(studio: Studio, settings: AlertSettings, run: Run)
 }
 
 async function openIncident(
-  studio: Studio,
+  desk: AlertDesk,
   settings: AlertSettings,
   alert: Alert,
   { occasion, signature }: { occasion: string; signature: string },
 ): Promise<void> {
-  const { metadata } = studio.stores;
-  const now = studio.clock.now();
+  const { metadata } = desk;
+  const now = desk.clock.now();
   const noted = await metadata.get(notesOn("incidents", alert), alert.kind);
   const open: Incident | undefined = noted && JSON.parse(noted.text);
   if (open?.signature === signature && now - open.at < QUIET_MS) return;
-  await raise(studio, settings, alert, occasion);
+  // A rival has told of this very occasion, and its incident may be over by now.
+  if ((await raise(desk, settings, alert, occasion)) === "known") return;
   await metadata.put(notesOn("incidents", alert), alert.kind, JSON.stringify({ signature, at: now }));
 }
 
 async function raise(
-  { stores, vault }: Studio,
+  { alerts, vault }: AlertDesk,
   settings: AlertSettings,
   alert: Alert,
   occasion: string,
-): Promise<void> {
+): Promise<"new" | "known"> {
   const { on, email, connection, webhook } = settings;
-  if (!on.includes(alert.kind)) return;
+  if (!on.includes(alert.kind)) return "new";
   const channels = { email: email.length > 0 && { email, connection }, webhook: webhook && { webhook } };
   for (const [name, channel] of Object.entries(channels)) {
+    if (!channel) continue;
     const id = idFor(alert.environment, alert.workflow, alert.kind, occasion, name);
-    if (channel)
-      await stores.alerts.add(id, vault.seal(JSON.stringify({ alert, channel } satisfies AddressedAlert)));
+    const sealed = vault.seal(JSON.stringify({ alert, channel } satisfies AddressedAlert));
+    if (!(await alerts.add(id, sealed))) return "known";
   }
+  return "new";
 }

@@ -1,8 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { toQueuedRun } from "../../engine/queued.ts";
 import type { EventSource, ObjectChange } from "../../model/duty.ts";
 import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import { formatCount } from "../../model/units.ts";
+import { settleHome } from "../homes.ts";
 import { listObjects } from "../storage.ts";
 import type { Studio } from "../studio/studio.ts";
 import { type Listener, orderFor, type TriggerEvent } from "./events.ts";
@@ -11,7 +13,7 @@ import { notesOn } from "./notes.ts";
 const MOST_OBJECTS = 100_000;
 /** A file that is copied straight into a local bucket's folder shows before it is whole. */
 const SETTLE_MS = 1000;
-/** The note that a first look has been taken. No object has this name. */
+/** The note of the last look that found anything, or of the first. No object has this name. */
 const LOOKED = "";
 
 /** When it was last written, and its size. */
@@ -38,11 +40,14 @@ export class StorageWatch {
   /** Gives the milliseconds until the next look. */
   async look(): Promise<number> {
     const { stores, vault } = this.studio;
-    const { environment, names } = this.studio.workspace(this.listener.environment);
+    const workspace = this.studio.workspace(this.listener.environment);
+    if (!(await settleHome(workspace))) return this.source.everyMs;
+    const { environment, names } = workspace;
     const place = formatStorageUri(names.uri(formatStorageUri(this.source.pattern)));
     const notes = notesOn(`objects/${this.listener.trigger}/${place}`, this.listener);
     const known = new Map((await stores.metadata.list(notes)).map(({ key, text }) => [key, text as Version]));
     const listing = await this.list();
+    const lastLook = known.get(LOOKED);
     const isFirstLook = !known.delete(LOOKED);
     const isOld = ({ version }: Change): boolean =>
       isFirstLook && Date.parse(updatedAt(version)) < this.since;
@@ -52,14 +57,20 @@ export class StorageWatch {
     const all = changesBetween(known, listing);
     const settled = all.filter((change) => isOld(change) || isWhole(change));
     const fired = settled.filter((change) => !isOld(change) && this.source.on.includes(change.change));
-    // In this order a crash between the two meets the same events again, whose runs exist already.
-    await stores.queue.enqueue(
-      fired.map((change) => toQueuedRun(vault, orderFor(this.listener, this.eventOf(change)))),
-    );
-    await stores.metadata.update(notes, [
-      ...settled.map(({ path }) => [path, listing.get(path)] as const),
-      ...(isFirstLook ? [[LOOKED, ""] as const] : []),
-    ]);
+    if (isFirstLook || settled.length > 0) {
+      const runs = fired.map((change) => toQueuedRun(vault, orderFor(this.listener, this.eventOf(change))));
+      const isNoted = await stores.turns.take(notes, async ({ metadata, enqueue }) => {
+        // A rival has noted a listing since this look began, which may be newer than this one.
+        if ((await metadata.get(notes, LOOKED))?.text !== lastLook) return false;
+        await enqueue(runs);
+        await metadata.update(notes, [
+          ...settled.map(({ path }) => [path, listing.get(path)] as const),
+          [LOOKED, randomUUID()],
+        ]);
+        return true;
+      });
+      if (!isNoted) return SETTLE_MS;
+    }
     this.lastListing = listing;
     return settled.length < all.length ? SETTLE_MS : this.source.everyMs;
   }
@@ -88,7 +99,6 @@ export class StorageWatch {
     const uri = formatStorageUri({ bucket, path });
     const [updated = "", bytes = ""] = version.split(" ");
     return {
-      // Rival servers may disagree on whether a version was created or updated.
       id: `${uri} ${version} ${change === "deleted"}`,
       label: `${uri} ${change}`,
       fields: { uri, bucket, name: path, change, bytes, updated },

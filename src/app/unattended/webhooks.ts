@@ -33,13 +33,14 @@ export async function webhookKey(
 ): Promise<string> {
   const { project, vault, environment } = workspace;
   findTrigger(workflow, dutyOf(project.library().load(workflow).plan), trigger, ["webhook"]);
-  const metadata = await workspace.metadata();
   const keys = notesOn("keys", { workflow, environment: environment.name });
-  const stored = await metadata.get(keys, trigger);
-  if (stored && !renew) return vault.open(stored.text);
-  const key = randomBytes(24).toString("base64url");
-  await metadata.put(keys, trigger, vault.seal(key));
-  return key;
+  return (await workspace.stores()).turns.take(keys, async ({ metadata }) => {
+    const stored = await metadata.get(keys, trigger);
+    if (stored && !renew) return vault.open(stored.text);
+    const key = randomBytes(24).toString("base64url");
+    await metadata.put(keys, trigger, vault.seal(key));
+    return key;
+  });
 }
 
 export async function isWebhookKey(

@@ -1,9 +1,10 @@
-import { Kysely, PostgresDialect, type PostgresPool } from "kysely";
+import { Kysely, type PostgresPool } from "kysely";
 import type { Pool, PoolConfig } from "pg";
 import type { Connection } from "../connection.ts";
 import type { Database } from "../schema.ts";
 import { describeDatabase } from "./address.ts";
 import { clientsOf } from "./clients.ts";
+import { Dialect } from "./dialect.ts";
 import { prepare } from "./prepare.ts";
 import { readersOver } from "./values.ts";
 
@@ -51,8 +52,7 @@ export function connectPostgres(place: PostgresPlace): Connection {
   };
 }
 
-const over = (pool: () => Promise<PostgresPool>): Database =>
-  new Kysely({ dialect: new PostgresDialect({ pool }) });
+const over = (pool: () => Promise<PostgresPool>): Database => new Kysely({ dialect: new Dialect({ pool }) });
 
 async function open({ url, keyCheck }: PostgresPlace, database: string): Promise<Opened> {
   const { Pool, types } = await import("pg");
