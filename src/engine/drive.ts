@@ -180,7 +180,7 @@ function succeed({ family, plan, run, recorder }: Walk, state: RunState, scope: 
   const kept = state.keepsNothing
     ? []
     : [...valuesOf(changed), [PREVIOUS_TIME, integerValue(state.start?.time ?? 0)]];
-  const final = run.parentId ? Object.fromEntries(valuesOf(plan.parameters.keys())) : undefined;
+  const final = Object.fromEntries(valuesOf(plan.parameters.keys()));
   recorder.log("info", "", "Succeeded.");
   return {
     end: { status: "succeeded", error: null },

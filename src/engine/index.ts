@@ -21,6 +21,8 @@ export interface Watch {
   readonly drained?: Family["drained"];
   /** Aborting lets the work in flight end, and leaves the run interrupted for another process to go on with. */
   readonly handOver?: AbortSignal;
+  /** Gathers the run's secrets, for a watcher that has text of its own to mask. */
+  readonly secrets?: Secrets;
 }
 
 export interface StartedRun {
@@ -39,12 +41,15 @@ export interface Resumption {
   readonly onlyIf?: RunStatus;
 }
 
-const newFamily = (services: Services, { observe = () => {}, drained, handOver }: Watch): Family => ({
+const newFamily = (
+  services: Services,
+  { observe = () => {}, drained, handOver, secrets = new Secrets() }: Watch,
+): Family => ({
   services,
   observe,
   drained,
   handOver,
-  secrets: new Secrets(),
+  secrets,
   bytesBilled: 0,
 });
 

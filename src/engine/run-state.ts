@@ -25,7 +25,7 @@ export interface RunState {
   readonly failures: number;
   /** Fixed when it leaves the queue. */
   readonly start?: { readonly time: number; readonly kept: Values };
-  /** Its parameters at the end, for a parent's `outputs`. */
+  /** Its parameters at the end, for a parent's `outputs` and a test's `expect`. */
   readonly final?: Values;
 }
 
