@@ -7,13 +7,17 @@ import type { Family, Services } from "./context.ts";
 import { acceptAll, readKept, showValues, startingValues, type Values } from "./parameters.ts";
 import { type HeldRun, type RunState, sealRevision, sealState, storedRun } from "./run-state.ts";
 
-export interface RunRequest {
+export interface RunRequest extends Pick<RunState, "breakpoints" | "alone"> {
   readonly plan: Plan;
   readonly revision: Revision;
   readonly arguments: Values;
   /** Unix milliseconds for the clock values, in place of the moment that the run starts. */
   readonly executionTime?: number;
   readonly runUser?: string | null;
+  readonly origin?: Run["origin"];
+  readonly cause?: string;
+  /** Those that its arguments may hold. */
+  readonly secrets?: readonly string[];
   readonly child?: { readonly id: string; readonly parent: Run; readonly callers: readonly string[] };
 }
 
@@ -29,6 +33,7 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
     callers: child?.callers ?? [],
     given: Object.keys(request.arguments),
   });
+  for (const secret of request.secrets ?? []) family.secrets.add(secret);
   const values = startingValues({ plan, family }, request.arguments, await readKept(services, plan.name));
   const id = child?.id ?? randomBytes(8).toString("hex");
   const rootId = child?.parent.rootId ?? id;
@@ -41,13 +46,16 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
     secrets: family.secrets.list(),
     generation: 1,
     failures: 0,
+    breakpoints: request.breakpoints,
+    alone: request.alone,
   };
   const lease = await services.journal.createRun({
     id,
     rootId,
     workflow: plan.name,
     environment: services.environment.name,
-    origin: child ? "parent" : "manual",
+    origin: child ? "parent" : (request.origin ?? "manual"),
+    cause: request.cause,
     runUser,
     parentId: child?.parent.id ?? null,
     backfillId: child?.parent.backfillId,
@@ -58,8 +66,9 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
   return { run: (await storedRun(services, id)).run, lease, state, plan, revision };
 }
 
-function whyNothingIsKept({ child, arguments: given, executionTime }: RunRequest): string | undefined {
+function whyNothingIsKept({ child, alone, arguments: given, executionTime }: RunRequest): string | undefined {
   if (child) return "it is a child";
+  if (alone) return "it runs one task alone";
   if (Object.keys(given).length > 0) return "it was given parameters";
   return executionTime === undefined ? undefined : "it was given an execution date";
 }

@@ -3,9 +3,10 @@ import { Library } from "../compile/library.ts";
 import type { Plan } from "../compile/plan.ts";
 import { PREVIOUS_TIME } from "../expression/built-ins.ts";
 import { ConflictError, explain, SquallError } from "../model/errors.ts";
-import type { Run, RunStatus } from "../model/run.ts";
+import { type Run, type RunStatus, UNWATCHED_ORIGINS } from "../model/run.ts";
 import { integerValue, type Value } from "../model/value.ts";
 import { type Commit, UNPINNED } from "../ports/journal.ts";
+import { planToWalk } from "./alone/plan.ts";
 import { clearToWalk } from "./clearance.ts";
 import type { Family, Frame, Walk } from "./context.ts";
 import { blockedBy } from "./create.ts";
@@ -74,7 +75,8 @@ async function walkToEnd(
     const { hasWaited } = await waitForSlot(footing, held.plan, signal, queue);
     isAdmitted = true;
     if (state.fault) throw new SquallError(state.fault);
-    const { plan, revision } = hasWaited && held.reload ? await held.reload() : held;
+    const { plan: whole, revision } = hasWaited && held.reload ? await held.reload() : held;
+    const plan = planToWalk(whole, state.alone);
     const library = Library.of(revision);
     const { runUser, reach } = await clearToWalk(family.services, { ...held, plan }, callers);
     python = sessionFor(family, recorder, library, reach);
@@ -85,7 +87,8 @@ async function walkToEnd(
     const scope = await begin(walk, { ...held, revision }, state, start);
     await startPython(walk, start.time, signal);
     const frame: Frame = { walk, scope, signal, address: "", parent: "", siblings: [], ignoreErrors: false };
-    await walkWithHandlers(frame, state.failures + 1);
+    scope.absorb(Object.entries(state.alone?.values ?? {}));
+    await walkWithHandlers({ ...frame, batch: state.alone?.batch }, state.failures + 1);
     return succeed(walk, state, scope);
   } catch (error) {
     const status = statusAfter(error, held, isAdmitted);
@@ -118,7 +121,7 @@ async function waitForSlot(
   queue: boolean,
 ): Promise<{ hasWaited: boolean }> {
   // With nobody there to start it again, a run waits for the one in its way to be settled.
-  const outwaitsBlock = run.origin !== "manual" && run.origin !== "parent";
+  const outwaitsBlock = run.origin === "backfill" || UNWATCHED_ORIGINS.includes(run.origin);
   for (let asked = 0; ; asked++) {
     signal.throwIfAborted();
     const admission = await family.services.journal.admit(recorder.lease, plan.maxConcurrentRuns);

@@ -3,13 +3,16 @@ import { explain } from "../model/errors.ts";
 import { addUsage, type LogLine, NO_USAGE, type Run, type Usage } from "../model/run.ts";
 import type { Commit, Lease, StoredEntry } from "../ports/journal.ts";
 import { isWithin } from "./address.ts";
-import type { Family } from "./context.ts";
+import type { Family, Services } from "./context.ts";
 import { Cancelled, Halt } from "./stops.ts";
 
 const FLUSH_EVERY_MS = 100;
 const RENEW_EVERY_MS = 1000;
 const YIELD_EVERY_MS = 20;
 const SEALED = "sealed:";
+
+export const unpackResult = <T extends object>({ vault }: Services, { result = "{}" }: StoredEntry): T =>
+  JSON.parse(result.startsWith(SEALED) ? vault.open(result.slice(SEALED.length)) : result);
 
 /**
  * One run's pen in the journal. Records wait in memory and are committed in groups, always in order; an
@@ -96,10 +99,8 @@ export class Recorder {
     return this.family.secrets.appearIn(text) ? SEALED + this.family.services.vault.seal(text) : text;
   }
 
-  unpack<T extends object>({ result = "{}" }: StoredEntry): T {
-    return JSON.parse(
-      result.startsWith(SEALED) ? this.family.services.vault.open(result.slice(SEALED.length)) : result,
-    );
+  unpack<T extends object>(stored: StoredEntry): T {
+    return unpackResult(this.family.services, stored);
   }
 
   sealProgress(progress: object): string {

@@ -1,9 +1,11 @@
 import { Library } from "../compile/library.ts";
 import type { Plan } from "../compile/plan.ts";
+import type { Breakpoint } from "../model/debugging.ts";
 import { SquallError } from "../model/errors.ts";
 import type { Run, RunStatus } from "../model/run.ts";
 import type { Lease, SealedRevision, StoredRun } from "../ports/journal.ts";
 import type { Revision } from "../ports/project-files.ts";
+import type { Alone } from "./alone/plan.ts";
 import type { Services } from "./context.ts";
 import { digest } from "./once.ts";
 import type { Values } from "./parameters.ts";
@@ -27,6 +29,9 @@ export interface RunState {
   readonly start?: { readonly time: number; readonly kept: Values };
   /** Its parameters at the end, for a parent's `outputs` and a test's `expect`. */
   readonly final?: Values;
+  /** Set while it is debugged, to those that its session begins with. */
+  readonly breakpoints?: readonly Breakpoint[];
+  readonly alone?: Alone;
 }
 
 /** A run that this process holds the lease on, ready to be driven. */

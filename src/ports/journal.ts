@@ -1,6 +1,7 @@
 import { ConflictError } from "../model/errors.ts";
 import type { Entry, EntryStatus, LogLine, Run, RunStatus, Usage } from "../model/run.ts";
 import type { Approvals } from "./approvals.ts";
+import type { DebugSessions } from "./debug-sessions.ts";
 
 /** A run with what only the engine may read. */
 export interface StoredRun {
@@ -37,6 +38,7 @@ export type NewRun = Pick<
 > & {
   readonly runUser?: string | null;
   readonly backfillId?: string | null;
+  readonly cause?: string;
   readonly revision: SealedRevision;
   readonly state: string;
 };
@@ -115,6 +117,7 @@ export interface KeptValue {
 /** Runs and all that they did. A run whose lease has lapsed reads as `interrupted`. */
 export interface Journal {
   readonly approvals: Approvals;
+  readonly debugSessions: DebugSessions;
 
   /** The run starts out queued. */
   createRun(run: NewRun): Promise<Lease>;

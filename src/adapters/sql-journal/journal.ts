@@ -4,6 +4,7 @@ import type * as port from "../../ports/journal.ts";
 import { admit } from "./admission.ts";
 import { SqlApprovals } from "./approvals.ts";
 import { applyCommit, saveRevision } from "./commit.ts";
+import { SqlDebugSessions } from "./debug-sessions.ts";
 import { newLease, reap, vouchFor } from "./leases.ts";
 import { entriesOf, findRuns, nextNumber, positionOf } from "./queries.ts";
 import { toRun, toStoredEntry } from "./rows.ts";
@@ -12,6 +13,7 @@ import type { Database } from "./schema.ts";
 /** Every transaction opens with a write, so SQLite waits for the lock and never has to upgrade one. */
 export class SqlJournal implements port.Journal {
   readonly approvals: SqlApprovals;
+  readonly debugSessions: SqlDebugSessions;
   readonly vouchFor = vouchFor;
 
   constructor(
@@ -20,6 +22,7 @@ export class SqlJournal implements port.Journal {
     readonly close: () => Promise<void>,
   ) {
     this.approvals = new SqlApprovals(db);
+    this.debugSessions = new SqlDebugSessions(db);
   }
 
   async createRun(run: port.NewRun): Promise<port.Lease> {
@@ -35,6 +38,7 @@ export class SqlJournal implements port.Journal {
           number: nextNumber(run),
           run_user: run.runUser,
           backfill_id: run.backfillId,
+          cause: run.cause,
           parent_id: run.parentId,
           root_id: run.rootId,
           status: "queued",
