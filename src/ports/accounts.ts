@@ -68,3 +68,23 @@ export interface Attempts {
   count(key: string, windowMs: number): Promise<{ count: number; endsAt: string }>;
   takeBack(key: string): Promise<void>;
 }
+
+/** What the browser holds while it is at the provider, and what ties the answer to that browser. */
+export interface Challenge {
+  readonly state: string;
+  readonly nonce: string;
+  readonly verifier: string;
+}
+
+export interface IdentityProvider {
+  /** Where to send the browser. The provider sends it back to `callback`. */
+  begin(callback: URL): Promise<{ url: URL; challenge: Challenge }>;
+  /** `answer` is the callback with the provider's query. */
+  finish(answer: URL, challenge: Challenge): Promise<Claims>;
+}
+
+export interface Claims {
+  readonly identity: Identity;
+  /** Absent unless the provider has verified it. */
+  readonly email?: string;
+}

@@ -9,7 +9,7 @@ const USE_RECORDED_EVERY_MS = 60_000;
 
 /** Where a team's accounts are kept. A `Studio` is one. */
 export interface Team {
-  readonly stores: Pick<Stores, "accounts" | "credentials" | "attempts">;
+  readonly stores: Pick<Stores, "accounts" | "credentials" | "attempts" | "audit">;
   readonly clock: Clock;
 }
 
@@ -55,7 +55,7 @@ export async function holderOf(
   if (expiresAt && Date.parse(expiresAt) <= clock.now()) return undefined;
   const login = await stores.accounts.login({ name: credential.account });
   if (!login || login.account.disabled) return undefined;
-  if (kind === "session" && credential.epoch !== login.epoch) return undefined;
+  if (kind !== "token" && credential.epoch !== login.epoch) return undefined;
   if (kind === "token" && (!usedAt || Date.parse(usedAt) + USE_RECORDED_EVERY_MS <= clock.now()))
     await stores.credentials.markUsed(credential.id);
   return { account: login.account, credential };

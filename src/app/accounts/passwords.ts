@@ -1,0 +1,26 @@
+import { hash, verify } from "@node-rs/argon2";
+import { UsageError } from "../../model/errors.ts";
+import { LONGEST_PASSWORD, SHORTEST_PASSWORD } from "../../model/password.ts";
+
+/** Argon2id, at the cost that OWASP advises. A hash states its own cost, so this may be raised. */
+const COST = { memoryCost: 19 * 1024, timeCost: 2, parallelism: 1 };
+
+/** Keyboards differ in how they spell a letter such as é. */
+const normal = (password: string): string => password.normalize("NFKC");
+
+export function hashPassword(password: string): Promise<string> {
+  const { length } = [...password.slice(0, 2 * LONGEST_PASSWORD + 1)];
+  if (length < SHORTEST_PASSWORD || length > LONGEST_PASSWORD) {
+    throw new UsageError(
+      `The password is too ${length < SHORTEST_PASSWORD ? "short" : "long"}.`,
+      `Use ${SHORTEST_PASSWORD} to ${LONGEST_PASSWORD} characters.`,
+    );
+  }
+  if (/\p{Cc}/u.test(password))
+    throw new UsageError("The password holds a line break or a control character.", "Give one line of text.");
+  return hash(normal(password), COST);
+}
+
+/** Takes as long when there is no hash, so that the time does not tell which accounts exist. */
+export const matches = (password: string, hashed: string | undefined): Promise<boolean> =>
+  hashed ? verify(hashed, normal(password)) : hash(normal(password), COST).then(() => false);

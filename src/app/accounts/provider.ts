@@ -1,0 +1,64 @@
+import type { OpenIdSettings } from "../../adapters/openid/provider.ts";
+import type { Role } from "../../model/access.ts";
+import { isAccountName, isEmail } from "../../model/account-name.ts";
+import type { Claims, IdentityProvider, Login } from "../../ports/accounts.ts";
+import type { Team } from "./credentials.ts";
+import { type Admission, admit, recordRefusal, type Visitor } from "./sessions.ts";
+import type { ProviderRefusal } from "./views.ts";
+
+export type { Challenge } from "../../ports/accounts.ts";
+
+export interface ProviderSettings extends OpenIdSettings {
+  /** For its button. By default, the issuer's host. */
+  readonly name?: string;
+  /** Anyone with a verified email at one of these gets an account. By default, only an admin adds people. */
+  readonly domains?: readonly string[];
+  /** Of such an account. `viewer` unless given. */
+  readonly role?: Role;
+}
+
+export const providerName = ({ name, issuer }: ProviderSettings): string => name || new URL(issuer).hostname;
+
+export const openProvider = async (settings: ProviderSettings): Promise<IdentityProvider> =>
+  (await import("../../adapters/openid/provider.ts")).openIdProvider(settings);
+
+export async function signInWith(
+  team: Team,
+  settings: ProviderSettings,
+  visitor: Visitor,
+  claims: Claims,
+): Promise<Admission | ProviderRefusal> {
+  const login = await loginFor(team, settings, claims);
+  const how = `through ${claims.identity.issuer}`;
+  if (typeof login !== "string") return admit(team, visitor, login, how);
+  await recordRefusal(team, visitor, claims.email ?? claims.identity.subject, `${login}, ${how}`);
+  return login;
+}
+
+/** An email only finds the account, the first time. From then on the issuer and the subject do. */
+async function loginFor(
+  { stores: { accounts, audit } }: Team,
+  { domains = [], role = "viewer" }: ProviderSettings,
+  { identity, email }: Claims,
+): Promise<Login | ProviderRefusal> {
+  if (!(await accounts.login(identity))) {
+    if (!email) return "unverified";
+    const invited = await accounts.login({ email });
+    if (invited?.account.disabled) return "disabled";
+    if (invited) await accounts.link(invited, identity);
+    else if (isAt(domains, email)) {
+      const name = email.toLowerCase();
+      const detail = `as ${role}, by the domain of the email`;
+      if (await accounts.add({ name, kind: "person", role, email, identity }))
+        await audit.append({ actor: name, action: "account.add", subject: name, outcome: "done", detail });
+    }
+  }
+  const login = await accounts.login(identity);
+  if (!login) return "unknown";
+  return login.account.disabled ? "disabled" : login;
+}
+
+const isAt = (domains: readonly string[], email: string): boolean =>
+  isEmail(email) &&
+  isAccountName(email) &&
+  domains.some((domain) => email.toLowerCase().endsWith(`@${domain.toLowerCase()}`));
