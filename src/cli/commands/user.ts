@@ -1,0 +1,99 @@
+import { Argument, type Command, Option } from "commander";
+import type { AccountPatch, AccountView } from "../../app/accounts/views.ts";
+import { ROLES, type Role } from "../../model/access.ts";
+import { JSON_OPTION, type JsonFlag } from "../invocation.ts";
+import { inTeam, readPassword } from "../team.ts";
+import { printJson, tell } from "../terminal.ts";
+
+const useCases = () => import("../../app/accounts/accounts.ts");
+
+interface AddFlags {
+  readonly role: Role;
+  readonly email?: string;
+  readonly service?: boolean;
+  readonly password: boolean;
+}
+
+export function addUserCommands(program: Command): void {
+  const users = program.command("user").description("the accounts of a team's installation");
+  const verb = (name: string, description: string): Command =>
+    users.command(name).description(description).argument("<name>");
+  users
+    .command("ls", { isDefault: true })
+    .description("list them")
+    .option(...JSON_OPTION)
+    .action(list);
+  verb("add", "add one; the password comes from a prompt or standard input")
+    .addOption(
+      new Option("--role <role>", "the first account must be an admin").choices(ROLES).default("viewer"),
+    )
+    .option("--email <address>", "for signing in, also through an OpenID provider")
+    .option("--no-password", "a person who signs in only through the provider")
+    .option("--service", "a service identity, which has API tokens and cannot sign in")
+    .action(add);
+  verb("role", "change an account's role")
+    .addArgument(new Argument("<role>").choices(ROLES))
+    .action((name: string, role: Role, _, command: Command) =>
+      change(command, name, { role }, `is now ${role}`),
+    );
+  verb("email", "change a person's email, and unlink the account from the OpenID provider")
+    .argument("<address>")
+    .action((name: string, email: string, _, command: Command) =>
+      change(command, name, { email }, email ? `has the email ${email}` : "has no email"),
+    );
+  verb("password", "reset a person's password, which ends their sessions").action(resetPassword);
+  verb("disable", "end an account's sessions, and stop its tokens").action(
+    (name: string, _, command: Command) => change(command, name, { disabled: true }, "is disabled"),
+  );
+  verb("enable", "let a disabled account in again").action((name: string, _, command: Command) =>
+    change(command, name, { disabled: false }, "is enabled"),
+  );
+}
+
+const list = ({ json }: JsonFlag, command: Command): Promise<void> =>
+  inTeam(command, async (team) => {
+    const accounts = await (await useCases()).listAccounts(team);
+    if (json) return printJson(accounts);
+    if (accounts.length === 0)
+      return tell("There are no accounts. Make the first with: squall user add NAME --role admin");
+    const rows = accounts.map((account) => [account.name, account.role, account.email ?? "", wayIn(account)]);
+    (await import("../grid.ts")).printGrid(["NAME", "ROLE", "EMAIL", "SIGN-IN"], rows);
+  });
+
+function wayIn({ disabled, kind, hasPassword, isLinked }: AccountView): string {
+  if (disabled) return "disabled";
+  if (kind === "service") return "service identity";
+  return [hasPassword && "password", (isLinked || !hasPassword) && "provider"].filter(Boolean).join(", ");
+}
+
+const add = (name: string, { role, email, service, password }: AddFlags, command: Command): Promise<void> =>
+  inTeam(command, async (team, audit) => {
+    const isFirst = !(await team.stores.accounts.any());
+    const account = await (await useCases()).addAccount(team, {
+      name,
+      role,
+      email,
+      kind: service ? "service" : "person",
+      password: password && !service ? await readPassword() : undefined,
+    });
+    await audit("account.add", account.name, `as ${role}`);
+    tell(`Added ${account.name} as ${role}.`);
+    if (isFirst)
+      tell("From now on people sign in to the studio, and the server's own token no longer opens it.");
+  });
+
+const change = (command: Command, name: string, patch: AccountPatch, outcome: string): Promise<void> =>
+  inTeam(command, async (team, audit) => {
+    const account = await (await useCases()).changeAccount(team, name, patch);
+    await audit("account.change", account.name, outcome);
+    tell(`${account.name} ${outcome}.`);
+  });
+
+const resetPassword = (name: string, _: unknown, command: Command): Promise<void> =>
+  inTeam(command, async (team, audit) => {
+    const { changeAccount, loginNamed } = await useCases();
+    const { account } = await loginNamed(team, name);
+    await changeAccount(team, name, { password: await readPassword() });
+    await audit("account.password", account.name);
+    tell(`${account.name} has a new password, and is signed out everywhere.`);
+  });

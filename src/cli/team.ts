@@ -1,0 +1,33 @@
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import type { Team } from "../app/accounts/credentials.ts";
+import { UsageError } from "../model/errors.ts";
+import { inWorkspace } from "./invocation.ts";
+
+/** Whoever can open the journal needs no account to do this, so the audit log names nobody. */
+type Audit = (action: string, subject: string, detail?: string) => Promise<unknown>;
+
+export const inTeam = (command: Command, work: (team: Team, audit: Audit) => Promise<void>): Promise<void> =>
+  inWorkspace(command, async (workspace) => {
+    const stores = await workspace.stores();
+    return work({ stores, clock: workspace.clock }, (action, subject, detail) =>
+      stores.audit.append({ actor: null, action, subject, detail, outcome: "done" }),
+    );
+  });
+
+/** Never from an argument, which the shell's history and the list of processes would show. */
+export async function readPassword(): Promise<string> {
+  if (!process.stdin.isTTY) {
+    const piped = (await text(process.stdin)).replace(/\r?\n$/, "");
+    if (piped) return piped;
+    throw new UsageError("No password came on standard input.", "Pipe one in, or run this in a terminal.");
+  }
+  const { default: prompt } = await import("@inquirer/password");
+  const ask = (message: string): Promise<string> =>
+    prompt({ message, mask: true, toggleMask: false }, { output: process.stderr }).catch(() => {
+      throw new UsageError("No password was given, so nothing has changed.");
+    });
+  const password = await ask("Password:");
+  if (password === (await ask("Again:"))) return password;
+  throw new UsageError("The two passwords differ.", "Run the command again.");
+}
