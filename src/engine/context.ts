@@ -47,6 +47,15 @@ export interface Family {
   readonly handOver?: AbortSignal;
   /** Counts toward the environment's cap for a run. */
   bytesBilled: number;
+  /** Only where a person steps through the run. */
+  debugger?: Debugger;
+}
+
+export interface Debugger {
+  /** Resolves when the task may begin. With no task, the workflow's last has ended. */
+  arrive(frame: Frame, task?: Task): Promise<void>;
+  /** All the time that the run has stood still, which no timeout counts. */
+  readonly pausedMs: () => number;
 }
 
 /** One run while it is being walked. */

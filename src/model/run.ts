@@ -31,8 +31,17 @@ export const LIVE_STATUSES: readonly RunStatus[] = ["queued", "running", "waitin
 /** The run stopped at an unknown point, so starting afresh could repeat its writes. */
 export const UNSETTLED_STATUSES: readonly RunStatus[] = ["interrupted", "needs_attention"];
 
-/** `api` is a remote call with an idempotency key. */
-export const RUN_ORIGINS = ["manual", "parent", "schedule", "backfill", "trigger", "api"] as const;
+/** `api` is a remote call with an idempotency key, and `task` is one task run alone. */
+export const RUN_ORIGINS = [
+  "manual",
+  "debugger",
+  "task",
+  "parent",
+  "schedule",
+  "backfill",
+  "trigger",
+  "api",
+] as const;
 
 export type RunOrigin = (typeof RUN_ORIGINS)[number];
 
@@ -72,7 +81,7 @@ export interface Run extends Usage {
   readonly tick: string | null;
   /** In which to show its tick. */
   readonly timezone: string | null;
-  /** The trigger and the event that started it. */
+  /** The trigger and the event that started it, or the task that runs alone and whose values it has. */
   readonly cause: string | null;
   /** Also on the children of a backfill's runs. */
   readonly backfillId: string | null;
