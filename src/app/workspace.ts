@@ -14,6 +14,7 @@ import type { Vault } from "../ports/vault.ts";
 import type { Outside } from "../tasks/task-function.ts";
 import { clearanceIn } from "./access/clearance.ts";
 import { type DataServices, openDataServices } from "./data-services.ts";
+import { refuseAwayFromHome } from "./homes.ts";
 import { outsideOf } from "./outside.ts";
 import { Project } from "./project.ts";
 import { stateFolder } from "./project-folder.ts";
@@ -64,8 +65,9 @@ export class Workspace {
     return (await this.stores()).history;
   }
 
-  data(): Promise<DataServices> {
+  async data(): Promise<DataServices> {
     const { environment, names, options } = this;
+    if (options.database && !this.openedData) await refuseAwayFromHome(this);
     const directory = this.statePath("environments", environment.name);
     this.openedData ??= openDataServices({ environment, names, directory, onNotice: options.onNotice });
     return this.openedData;
