@@ -15,9 +15,11 @@ import { addScheduleCommands } from "./commands/schedule.ts";
 import { addServeCommand } from "./commands/serve.ts";
 import { addStorageCommands } from "./commands/storage.ts";
 import { addTableCommands } from "./commands/table.ts";
+import { addTokenCommands } from "./commands/token.ts";
 import { addTriggerCommands } from "./commands/trigger.ts";
 import { addTyphoonCommands } from "./commands/typhoon.ts";
 import { addBackupCommands } from "./commands/upkeep.ts";
+import { addUserCommands } from "./commands/user.ts";
 
 // Each imports what it needs only when it runs, so that --help stays instant.
 const COMMANDS = [
@@ -33,6 +35,8 @@ const COMMANDS = [
   addStorageCommands,
   addDoctorCommand,
   addServeCommand,
+  addUserCommands,
+  addTokenCommands,
   addScheduleCommands,
   addTriggerCommands,
   addBackfillCommands,

@@ -51,7 +51,9 @@ import type { Schema } from "../model/data-type.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Approval, Backfill, Output, Run } from "../model/run.ts";
 import type { DatasetName, TableName } from "../model/table-name.ts";
+import type { AccountRoutes } from "./account-types.ts";
 
+export type * from "../app/accounts/views.ts";
 export type * from "../app/studio/views/data.ts";
 export type * from "../app/studio/views/forms.ts";
 export type * from "../app/studio/views/project.ts";
@@ -66,7 +68,7 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes {
+export interface Routes extends AccountRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 
