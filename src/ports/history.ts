@@ -5,6 +5,8 @@ export interface RunSearch extends RunFilter {
   /** ISO 8601 in UTC: bounds on when the run was created. */
   readonly since?: string;
   readonly until?: string;
+  /** Workflows to leave out. */
+  readonly except?: readonly string[];
 }
 
 export type StatusCounts = Partial<Record<EntryStatus, number>>;

@@ -1,3 +1,4 @@
+import type { AccessRoutes } from "../app/access/views.ts";
 import type {
   ObjectPage,
   ObjectPreview,
@@ -54,6 +55,7 @@ import type { DatasetName, TableName } from "../model/table-name.ts";
 import type { AccountRoutes } from "./account-types.ts";
 
 export type * from "../app/accounts/views.ts";
+export type * from "../app/access/views.ts";
 export type * from "../app/studio/views/data.ts";
 export type * from "../app/studio/views/forms.ts";
 export type * from "../app/studio/views/project.ts";
@@ -68,7 +70,7 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes extends AccountRoutes {
+export interface Routes extends AccessRoutes, AccountRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 
@@ -156,6 +158,18 @@ export interface Routes extends AccountRoutes {
   /** The types with a built-in hook, each with the keys of `extra` that it reads. */
   "GET /api/connection-types": { reply: Readonly<Record<string, readonly string[]>> };
 }
+
+/** Those that take or give a file, a stream or a document of another standard. */
+export type RawRoute =
+  | "GET /api/events"
+  | "GET /api/openapi.json"
+  | "GET /metrics"
+  | "GET /api/tables/{name}/csv"
+  | "POST /api/tables/{name}/upload"
+  | "GET /api/objects/content"
+  | "PUT /api/objects/content";
+
+export type Route = keyof Routes | RawRoute;
 
 export interface ApiError {
   readonly error: string;

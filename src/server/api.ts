@@ -1,39 +1,15 @@
 import { OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { Pass } from "../app/access/pass.ts";
+import { toUseEnvironment } from "../app/access/policy.ts";
 import type { Studio } from "../app/studio/studio.ts";
-import type { Workspace } from "../app/workspace.ts";
-import type { Actor } from "../model/access.ts";
 import { UsageError } from "../model/errors.ts";
-import type { Routes } from "./api-types.ts";
+import type { RawRoute, Routes } from "./api-types.ts";
 import { readJson } from "./bodies.ts";
+import type { BodyOf, Call, Segments } from "./call.ts";
+import { throughGate } from "./gate.ts";
 import { apiError } from "./schemas/common.ts";
-
-declare module "hono" {
-  interface ContextVariableMap {
-    actor: Actor;
-  }
-}
-
-type Segments<Route extends string> = Route extends `${string}{${infer Name}}${infer Rest}`
-  ? Record<Name, string> & Segments<Rest>
-  : unknown;
-
-type Part<Route extends keyof Routes, Key extends string> =
-  Routes[Route] extends Record<Key, infer Type> ? Type : undefined;
-
-export interface Call<Route extends string, Query, Body> {
-  readonly studio: Studio;
-  readonly actor: Actor;
-  /** Of the request's environment. Opened on first use, so that other routes work while squall.yml is broken. */
-  readonly workspace: () => Workspace;
-  readonly params: Segments<Route>;
-  readonly query: Query;
-  readonly body: Body;
-  /** Aborts when the client goes away. */
-  readonly signal: AbortSignal;
-  readonly context: Context;
-}
 
 interface Spec<Query> {
   readonly summary: string;
@@ -44,7 +20,7 @@ interface Spec<Query> {
 
 /** The compiler holds `body` and `reply` to what `Routes` promises. */
 interface JsonSpec<Route extends keyof Routes, Query> extends Spec<Query> {
-  readonly body?: z.ZodType<Part<Route, "body">>;
+  readonly body?: z.ZodType<BodyOf<Route>>;
   readonly reply: z.ZodType<Routes[Route]["reply"]>;
   /** Of the body, where the usual limit is too low. */
   readonly mostBytes?: number;
@@ -70,36 +46,33 @@ export class Api {
     route: Route,
     spec: JsonSpec<Route, Query>,
     handle: (
-      call: Call<Route, Query, Part<Route, "body">>,
+      call: Call<Route, Query, BodyOf<Route>>,
     ) => Routes[Route]["reply"] | Promise<Routes[Route]["reply"]>,
   ): void {
     const body = spec.body && { "application/json": { schema: spec.body } };
-    this.add(route, spec, body, { "application/json": { schema: spec.reply } }, async (call) => {
-      const body = spec.body && parse(spec.body, await readJson(call.context, spec.mostBytes), "body");
-      const reply: unknown = await handle({ ...call, body: body as Part<Route, "body"> });
+    const readBody = async (context: Context): Promise<BodyOf<Route>> =>
+      (spec.body && parse(spec.body, await readJson(context, spec.mostBytes), "body")) as BodyOf<Route>;
+    this.describe(route, spec, body, { "application/json": { schema: spec.reply } });
+    this.serve(route, spec, readBody, async (call) => {
+      const reply: unknown = await handle(call);
       return call.context.json(reply, spec.status);
     });
   }
 
   /** For files and event streams. */
-  raw<Route extends string, Query = unknown>(
+  raw<Route extends RawRoute, Query = unknown>(
     route: Route,
     spec: RawSpec<Query>,
     handle: (call: Call<Route, Query, undefined>) => Response | Promise<Response>,
   ): void {
     const body = spec.upload && { "application/octet-stream": { schema: BYTES } };
-    this.add(route, spec, body, { [spec.mediaType]: { schema: spec.reply ?? BYTES } }, handle);
+    this.describe(route, spec, body, { [spec.mediaType]: { schema: spec.reply ?? BYTES } });
+    this.serve(route, spec, async () => undefined, handle);
   }
 
-  private add<Route extends string, Query>(
-    route: Route,
-    { summary, query: given, status = 200 }: Spec<Query>,
-    takes: Content | undefined,
-    gives: Content,
-    handle: (call: Call<Route, Query, undefined>) => Response | Promise<Response>,
-  ): void {
+  private describe(route: string, spec: Spec<unknown>, takes: Content | undefined, gives: Content): void {
+    const { summary, status = 200 } = spec;
     const [method = "", path = ""] = route.split(" ");
-    const query = z.object({ ...given?.shape, ...ENVIRONMENT });
     const segments = (path.match(/(?<=\{)\w+/g) ?? []).map((name) => [name, z.string()]);
     this.app.openAPIRegistry.registerPath({
       method: method.toLowerCase() as RouteConfig["method"],
@@ -107,7 +80,7 @@ export class Api {
       summary,
       tags: path.split("/").slice(2, 3),
       request: {
-        query,
+        query: queryOf(spec),
         params: z.object(Object.fromEntries(segments)),
         body: takes && { content: takes, required: true },
       },
@@ -119,23 +92,45 @@ export class Api {
         },
       },
     });
-    this.app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), (context) => {
+  }
+
+  private serve<Route extends string, Query, Body>(
+    route: Route,
+    spec: Spec<Query>,
+    readBody: (context: Context) => Promise<Body>,
+    handle: (call: Call<Route, Query, Body>) => Response | Promise<Response>,
+  ): void {
+    const { studio } = this;
+    const [method = "", path = ""] = route.split(" ");
+    const queryShape = queryOf(spec).strict();
+    this.app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       // A misspelt `env` or filter must not be passed over in silence.
       const { token: _, ...asked } = context.req.query();
-      const { env, ...rest } = parse(query.strict(), asked, "query");
-      return handle({
-        studio: this.studio,
-        actor: context.get("actor"),
-        workspace: () => this.studio.workspace(env),
+      const { env, ...query } = parse(queryShape, asked, "query");
+      const actor = context.get("actor");
+      const pass = await Pass.of(actor, studio.stores);
+      const call = {
+        studio,
+        actor,
+        pass,
+        workspace() {
+          const workspace = studio.workspace(env);
+          pass.require(toUseEnvironment(workspace.environment));
+          return workspace;
+        },
         params: context.req.param() as Segments<Route>,
-        query: rest as Query,
+        query: query as Query,
         body: undefined,
         signal: context.req.raw.signal,
         context,
-      });
+      };
+      return throughGate(route, call, async () => ({ ...call, body: await readBody(context) }), handle);
     });
   }
 }
+
+const queryOf = ({ query }: Spec<unknown>): z.ZodObject<typeof ENVIRONMENT> =>
+  z.object({ ...query?.shape, ...ENVIRONMENT });
 
 type Content = Record<string, { schema: z.ZodType }>;
 

@@ -1,3 +1,4 @@
+import { addAccessRoutes } from "./routes/access.ts";
 import { addApprovalRoutes } from "./routes/approvals.ts";
 import { addBackfillRoutes } from "./routes/backfills.ts";
 import { addDraftRoutes } from "./routes/drafts.ts";
@@ -22,4 +23,5 @@ export const ROUTES = [
   addTableRoutes,
   addObjectRoutes,
   addSettingRoutes,
+  addAccessRoutes,
 ];

@@ -23,6 +23,7 @@ function selectRuns(db: Database, search: RunSearch): SelectQueryBuilder<Tables,
   let query = db.selectFrom("runs").selectAll().orderBy("position", "desc").limit(limit);
   if (environment) query = query.where("environment", "=", environment);
   if (workflow) query = query.where("workflow", "=", workflow);
+  if (search.except?.length) query = query.where("workflow", "not in", search.except);
   if (backfillId) query = query.where("backfill_id", "=", backfillId);
   if (parentId !== undefined) query = query.where("parent_id", parentId === null ? "is" : "=", parentId);
   if (idPrefix) query = query.where("id", ">=", idPrefix).where("id", "<", `${idPrefix}z`);

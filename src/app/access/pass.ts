@@ -1,4 +1,4 @@
-import { type Actor, SOLE_USER } from "../../model/access.ts";
+import { type Actor, hasRole, SOLE_USER } from "../../model/access.ts";
 import type { ForbiddenError } from "../../model/errors.ts";
 import type { RuleStore, Rules } from "../../ports/access.ts";
 import { type Need, refusalOf } from "./policy.ts";
@@ -19,6 +19,11 @@ export class Pass {
     return this.actor === SOLE_USER ? null : this.actor.name;
   }
 
+  /** The policy lets an admin use and run everything, so there is no need to look ahead for one. */
+  get isAdmin(): boolean {
+    return hasRole(this.actor, "admin");
+  }
+
   refusalOf(need: Need): ForbiddenError | undefined {
     return refusalOf(this.rules, this.actor, need);
   }
@@ -35,6 +40,10 @@ export class Pass {
   }
 
   readonly mayView = (workflow: string): boolean => this.may({ to: "view", workflow });
+
+  visible<Item extends { readonly workflow: string }>(items: readonly Item[]): Item[] {
+    return items.filter(({ workflow }) => this.mayView(workflow));
+  }
 
   hiddenWorkflows(): string[] {
     return [...this.rules.workflows.keys()].filter((workflow) => !this.mayView(workflow));

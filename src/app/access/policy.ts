@@ -9,6 +9,7 @@ import {
 } from "../../model/access.ts";
 import type { Environment } from "../../model/environment.ts";
 import { ForbiddenError } from "../../model/errors.ts";
+import type { Approval, Run } from "../../model/run.ts";
 import { type Rules, resourceKey } from "../../ports/access.ts";
 
 // Who may do what is decided here and nowhere else. All other code only says what it needs.
@@ -18,6 +19,10 @@ export type Need =
   | { readonly to: WorkflowAction; readonly workflow: string }
   /** To save Python or shell, or to give either a value that it takes as code. */
   | { readonly to: "write code"; readonly workflow: string }
+  /** To set off, with another's rights, a workflow that names a connection or a child only as it runs. */
+  | { readonly to: "leave names open"; readonly workflow: string }
+  | { readonly to: "cancel"; readonly run: Pick<Run, "workflow" | "runUser"> }
+  | { readonly to: "decide"; readonly approval: Pick<Approval, "workflow" | "approvers" | "address"> }
   | { readonly to: "use"; readonly resource: Resource; readonly isLocal?: boolean };
 
 /** Stands in for the owner of a workflow that has none. No account can have this name. */
@@ -54,12 +59,33 @@ export const grantOn = ({ grants }: Rules, { resource, isLocal }: Need & { to: "
 
 /** Undefined where the actor may. */
 export function refusalOf(rules: Rules, actor: Actor, need: Need): ForbiddenError | undefined {
-  if (need.to === "be") return belowRole(actor, need.role, "This");
-  if (need.to === "write code") {
-    return belowRole(actor, "developer", `${need.workflow} holds Python or shell, so changing it`);
+  switch (need.to) {
+    case "be":
+      return belowRole(actor, need.role, "This");
+    case "write code":
+      return belowRole(actor, "developer", `${need.workflow} holds Python or shell, so this`);
+    case "leave names open": {
+      const cause = `${need.workflow} picks a connection or a child as it runs, with another's rights, so this`;
+      return belowRole(actor, "developer", cause);
+    }
+    case "use":
+      return outsideGrant(actor, need.resource, grantOn(rules, need));
+    case "cancel": {
+      const { workflow, runUser } = need.run;
+      return runUser === actor.name ? undefined : refusalOf(rules, actor, { to: "manage", workflow });
+    }
+    case "decide": {
+      const { workflow, approvers, address } = need.approval;
+      if (approvers.length === 0) return refusalOf(rules, actor, { to: "manage", workflow });
+      if (approvers.some((name) => name.toLowerCase() === actor.name.toLowerCase())) return undefined;
+      return new ForbiddenError(
+        `${actor.name} may not decide on ${address}.`,
+        `Its approvers are: ${approvers.join(", ")}.`,
+      );
+    }
+    default:
+      return refusalOnWorkflow(actor, need.to, need.workflow, accessOf(rules, need.workflow));
   }
-  if (need.to === "use") return outsideGrant(actor, need.resource, grantOn(rules, need));
-  return refusalOnWorkflow(actor, need.to, need.workflow, accessOf(rules, need.workflow));
 }
 
 function belowRole(actor: Actor, role: Role, what: string): ForbiddenError | undefined {

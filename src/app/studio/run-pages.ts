@@ -3,7 +3,7 @@ import { isInLoop } from "../../engine/address.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import type { Entry, EntryStatus, Run, RunStatus } from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
-import type { TaskTally } from "../../ports/history.ts";
+import type { RunSearch, TaskTally } from "../../ports/history.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Studio } from "./studio.ts";
 import type {
@@ -25,7 +25,7 @@ type Paged<Query, Status> = Omit<Query, "status"> & { readonly status?: Status[]
 export async function searchRuns(
   { stores: { history } }: Studio,
   { environment }: Workspace,
-  { parent, status: statuses, ...rest }: Paged<RunQuery, RunStatus>,
+  { parent, status: statuses, ...rest }: Paged<RunQuery, RunStatus> & Pick<RunSearch, "except">,
 ): Promise<RunSummary[]> {
   const parentId = parent === "none" ? null : parent;
   const runs = await history.searchRuns({ ...rest, environment: environment.name, parentId, statuses });

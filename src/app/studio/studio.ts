@@ -9,6 +9,8 @@ import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { ProblemsError } from "../../model/errors.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Vault } from "../../ports/vault.ts";
+import type { Pass } from "../access/pass.ts";
+import { toUseEnvironment } from "../access/policy.ts";
 import { Project } from "../project.ts";
 import { stateFolder } from "../project-folder.ts";
 import { placeOf, type StateOptions, vaultOf } from "../state.ts";
@@ -79,12 +81,14 @@ export class Studio {
     return this.compiled;
   }
 
-  describe(): ProjectInfo {
+  describe(pass: Pass): ProjectInfo {
+    const open = this.soundEnvironments().filter((environment) => pass.may(toUseEnvironment(environment)));
+    const usual = open.find(({ name }) => name === this.defaultEnvironment) ?? open[0];
     return {
       name: basename(this.project.root),
       version: manifest.version,
-      defaultEnvironment: this.defaultEnvironment,
-      environments: this.soundEnvironments().map(describeEnvironment),
+      defaultEnvironment: usual?.name ?? this.defaultEnvironment,
+      environments: open.map(describeEnvironment),
       problems: this.project.settingsProblems(),
     };
   }

@@ -4,12 +4,20 @@ import { allEntries } from "../../engine/history.ts";
 import { startQueuedRun } from "../../engine/index.ts";
 import { explain, SquallError } from "../../model/errors.ts";
 import { type Run, STATUS_PHRASES } from "../../model/run.ts";
-import { cancelRun, loadRunnable, resumeRun, type StartedRun, startRun, type Watch } from "../runs.ts";
+import {
+  cancelRun,
+  loadRunnable,
+  type RunCall,
+  resumeRun,
+  type StartedRun,
+  startRun,
+  type Watch,
+} from "../runs.ts";
 import { libraryOf } from "../unattended/duties.ts";
 import { Routine } from "../unattended/routine.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Studio } from "./studio.ts";
-import type { ResumeRequest, RunRequest } from "./views/runs.ts";
+import type { ResumeRequest } from "./views/runs.ts";
 
 const POLL_MS = 1000;
 /** Of those that take a run from the queue. A run that is queued for a slot or `waiting` does not count. */
@@ -37,7 +45,7 @@ export class Worker {
     return this.driving.size;
   }
 
-  async start(workspace: Workspace, request: RunRequest): Promise<Run> {
+  async start(workspace: Workspace, request: RunCall): Promise<Run> {
     return this.adopt(await startRun(workspace, request, this.watch));
   }
 

@@ -15,6 +15,8 @@ export const versionOf = (text: string): string =>
 
 export const textOf = ({ sources, file }: WorkflowFile): string => sources[file] ?? "";
 
+export const nameIn = (text: string): string => Library.of({ [NEW_FILE]: text }).all()[0]?.name ?? "";
+
 /** Unsaved text, compiled as if it stood among the project's files. */
 export interface CompiledDraft {
   readonly workflow: WorkflowFile;
@@ -62,7 +64,7 @@ export class WorkflowSet {
     const origin = replaces ?? copyOf;
     const stored = secrets ?? (origin === undefined ? "" : textOf(this.find(origin)));
     const { toSave, toCheck, problems: missing } = unmaskSecrets(text, stored, this.secretsOf);
-    const name = Library.of({ [NEW_FILE]: toCheck }).all()[0]?.name ?? "";
+    const name = nameIn(toCheck);
     const file = replaces === undefined ? this.freePath(name, copyOf) : this.find(replaces).file;
     const library = new Library(withFile(this.files, file, toCheck));
     const found = library.named(name).find((workflow) => workflow.file === file);

@@ -3,7 +3,10 @@ import { join } from "node:path";
 import { diskFiles } from "../../adapters/disk/project-files.ts";
 import type { WorkflowFile } from "../../compile/library.ts";
 import { allTasks } from "../../compile/plan.ts";
+import type { Actor } from "../../model/access.ts";
 import { ConflictError } from "../../model/errors.ts";
+import { Pass } from "../access/pass.ts";
+import { describeAccess } from "../access/sharing.ts";
 import { packageFile } from "../project-folder.ts";
 import type { Workspace } from "../workspace.ts";
 import { archivedNames, isArchived } from "./archive.ts";
@@ -16,6 +19,7 @@ import { textOf, versionOf, WorkflowSet } from "./workflow-set.ts";
 /** `search` looks in the file's name and text. Archived workflows are left out unless asked for. */
 export async function listWorkflows(
   studio: Studio,
+  pass: Pass,
   { environment }: Workspace,
   { search = "", archived: withArchived = false }: { search?: string; archived?: boolean },
 ): Promise<WorkflowSummary[]> {
@@ -24,6 +28,7 @@ export async function listWorkflows(
   const archived = await archivedNames(stores.metadata);
   const { workflows: all, problems } = set.checkAll();
   const workflows = all
+    .filter(({ name }) => pass.mayView(name))
     .filter((workflow) => (withArchived || !archived.has(workflow.name)) && mentions(set, workflow, search))
     .sort((a, b) => a.name.localeCompare(b.name, "en"));
   const names = workflows.map(({ name }) => name);
@@ -37,6 +42,7 @@ export async function listWorkflows(
     timezone: plan?.timezone,
     problemCount: problems.filter((problem) => problem.file in sources).length,
     archived: archived.has(name),
+    access: describeAccess(pass, { name, plan }),
     updatedAt: (
       statSync(join(project.root, file), { throwIfNoEntry: false })?.mtime ?? new Date()
     ).toISOString(),
@@ -59,6 +65,7 @@ function mentions(set: WorkflowSet, workflow: WorkflowFile, search: string): boo
 
 export async function readWorkflow(
   studio: Studio,
+  actor: Actor,
   workspace: Workspace,
   name: string,
 ): Promise<WorkflowDocument> {
@@ -70,6 +77,8 @@ export async function readWorkflow(
   await studio.inTurn(async () => {
     if (set.isCurrent) await recordRevision(studio, name, stored, "disk");
   });
+  // Afresh, since the workflow may have got its owner just now.
+  const pass = await Pass.of(actor, studio.stores);
   const { problems } = set.compile({ text, replaces: name });
   return {
     name,
@@ -77,6 +86,7 @@ export async function readWorkflow(
     text,
     version: versionOf(stored),
     archived: await isArchived(studio.stores.metadata, name),
+    access: describeAccess(pass, workflow),
     problems,
     parameters: workflow.plan ? await declaredParameters(set, workspace, workflow.plan) : [],
   };

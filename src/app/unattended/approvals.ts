@@ -3,6 +3,7 @@ import { tasksAlong } from "../../engine/address.ts";
 import { ConflictError, UsageError } from "../../model/errors.ts";
 import type { Approval } from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
+import type { Pass } from "../access/pass.ts";
 import { findRun } from "../history.ts";
 import type { Workspace } from "../workspace.ts";
 import type { DecisionRequest } from "./views.ts";
@@ -23,9 +24,12 @@ export async function decide(
   workspace: Workspace,
   runId: string,
   request: DecisionRequest,
+  pass?: Pass,
 ): Promise<Approval> {
-  const { approved, comment, task, by = userInfo().username } = request;
+  const { approved, comment, task } = request;
+  const by = pass?.account ?? request.by ?? userInfo().username;
   const approval = chosen(await listApprovals(workspace, runId), runId, task);
+  if (pass?.account) pass.require({ to: "decide", approval });
   const { approvers, address } = approval;
   if (approvers.length > 0 && !approvers.some((name) => name.toLowerCase() === by.toLowerCase())) {
     throw new UsageError(

@@ -4,7 +4,14 @@ import { refuseIfUnsettled } from "../../engine/create.ts";
 import { cancelRun } from "../../engine/index.ts";
 import { toQueuedRun } from "../../engine/queued.ts";
 import { ConflictError, NotFoundError, UsageError } from "../../model/errors.ts";
-import { type Backfill, countRuns, isUnderWay, LIVE_STATUSES, UNSETTLED_STATUSES } from "../../model/run.ts";
+import {
+  type Backfill,
+  countRuns,
+  isUnderWay,
+  LIVE_STATUSES,
+  type Run,
+  UNSETTLED_STATUSES,
+} from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
 import { formatCount } from "../../model/units.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
@@ -43,14 +50,19 @@ export function previewBackfill(workspace: Workspace, request: BackfillRequest):
 }
 
 /** Queues its runs, for any worker to start. Asking again for one that is under way gives that one. */
-export async function createBackfill(workspace: Workspace, request: BackfillRequest): Promise<Backfill> {
+export async function createBackfill(
+  workspace: Workspace,
+  request: BackfillRequest,
+  runUser?: Run["runUser"],
+): Promise<Backfill> {
   const { plan } = workspace.project.library().load(request.workflow);
   const span = readSpan(plan, request);
   const same = (await listBackfills(workspace, plan.name)).find(
     (backfill) => backfill.from === iso(span.from) && backfill.to === iso(span.to) && isUnderWay(backfill),
   );
   return (
-    same ?? queueBackfill(workspace, plan, { id: randomBytes(8).toString("hex"), ...span, ...pace(request) })
+    same ??
+    queueBackfill(workspace, plan, { id: randomBytes(8).toString("hex"), ...span, ...pace(request), runUser })
   );
 }
 
@@ -59,6 +71,7 @@ export async function backfillSkipped(
   workspace: Workspace,
   workflow: string,
   skipId: number,
+  runUser?: Run["runUser"],
 ): Promise<Backfill> {
   const { plan } = workspace.project.library().load(workflow);
   const environment = workspace.environment.name;
@@ -68,7 +81,14 @@ export async function backfillSkipped(
   if (skip.backfillId) return findBackfill(workspace, skip.backfillId);
   const [from = skip.through] = firstOf(ticksIn(plan, skip.after), 1);
   const id = idFor("skip", environment, workflow, skip.after);
-  return queueBackfill(workspace, plan, { id, from, to: skip.through + 1000, concurrency: 1, skipId });
+  return queueBackfill(workspace, plan, {
+    id,
+    from,
+    to: skip.through + 1000,
+    concurrency: 1,
+    skipId,
+    runUser,
+  });
 }
 
 export async function listBackfills(workspace: Workspace, workflow?: string): Promise<Backfill[]> {
@@ -102,12 +122,13 @@ interface Order extends Span {
   readonly id: string;
   readonly concurrency: number;
   readonly skipId?: number;
+  readonly runUser?: Run["runUser"];
 }
 
 async function queueBackfill(
   workspace: Workspace,
   plan: Plan,
-  { skipId, ...order }: Order,
+  { skipId, runUser, ...order }: Order,
 ): Promise<Backfill> {
   const { queue, journal, metadata } = await workspace.stores();
   const { environment, vault, clock } = workspace;
@@ -117,7 +138,7 @@ async function queueBackfill(
   checkStartingValues(workspace, plan, {});
   const name = { workflow: plan.name, environment: environment.name, timezone: plan.timezone };
   const runs = ticks.map((tick) =>
-    toQueuedRun(vault, { ...name, id: idFor(order.id, tick), origin: "backfill", tick: iso(tick) }),
+    toQueuedRun(vault, { ...name, id: idFor(order.id, tick), origin: "backfill", runUser, tick: iso(tick) }),
   );
   const backfill = { ...order, ...name, from: iso(order.from), to: iso(order.to) };
   await queue.createBackfill(backfill, runs, skipId);

@@ -1,8 +1,12 @@
 import { Counter, Gauge, Registry } from "prom-client";
+import type { Pass } from "../access/pass.ts";
 import type { Studio } from "../studio/studio.ts";
 
 /** In Prometheus's text format. Runs are counted in the journal, so every process's are among them. */
-export async function metricsText({ stores, worker, attendant, troubles }: Studio): Promise<string> {
+export async function metricsText(
+  { stores, worker, attendant, troubles }: Studio,
+  pass: Pass,
+): Promise<string> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -18,7 +22,9 @@ export async function metricsText({ stores, worker, attendant, troubles }: Studi
     "When the oldest queued run was made.",
     labels,
   );
-  for (const { count, firstCreatedAt, lastEndedAt, status, ...name } of await stores.upkeep.tallyRuns()) {
+  for (const { count, firstCreatedAt, lastEndedAt, status, ...name } of pass.visible(
+    await stores.upkeep.tallyRuns(),
+  )) {
     runs.set({ ...name, status }, count);
     if (lastEndedAt) ended.set({ ...name, status }, Date.parse(lastEndedAt) / 1000);
     if (status === "queued") queued.set(name, Date.parse(firstCreatedAt) / 1000);

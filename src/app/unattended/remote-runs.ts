@@ -14,11 +14,15 @@ export async function queueRemoteRun(workspace: Workspace, call: RunCall, key: s
   const { plan } = workspace.project.library().load(call.workflow);
   const asked = readCall(plan, call);
   const name = { environment: workspace.environment.name, workflow: plan.name };
-  const id = idFor("call", name.environment, name.workflow, key);
+  const { runUser } = call;
+  // Each account has keys of its own, so nobody can take up or probe another's.
+  const id = idFor("call", name.environment, name.workflow, key, ...(runUser ? [runUser] : []));
   if (!(await journal.getRun(id))) {
     await refuseIfArchived(metadata, plan.name);
     const parameters = checkStartingValues(workspace, plan, asked.arguments);
-    await queue.enqueue([toQueuedRun(workspace.vault, { id, ...name, ...asked, parameters, origin: "api" })]);
+    await queue.enqueue([
+      toQueuedRun(workspace.vault, { id, ...name, ...asked, parameters, runUser, origin: "api" }),
+    ]);
   }
   const stored = await storedRun({ journal }, id);
   const { arguments: given, executionTime } = openState(workspace, stored);

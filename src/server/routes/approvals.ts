@@ -5,7 +5,7 @@ import { approval } from "../schemas/unattended.ts";
 
 const decisionRequest = z.strictObject({
   approved: z.boolean(),
-  by: z.string().trim().min(1).max(200).optional(),
+  by: z.string().trim().min(1).max(200).optional().describe("Only where nobody signs in."),
   comment: z.string().max(2000).optional(),
   task: z
     .string()
@@ -21,11 +21,14 @@ export function addApprovalRoutes(api: Api): void {
       query: z.object({ run: z.string().optional() }),
       reply: z.array(approval),
     },
-    ({ workspace, query }) => listApprovals(workspace(), query.run),
+    async ({ pass, workspace, query }) =>
+      (await listApprovals(workspace(), query.run)).filter(
+        (approval) => pass.mayView(approval.workflow) || pass.may({ to: "decide", approval }),
+      ),
   );
   api.json(
     "POST /api/runs/{id}/decision",
     { summary: "Approve or reject what a run asks", body: decisionRequest, reply: approval },
-    ({ workspace, params, body }) => decide(workspace(), params.id, body),
+    ({ pass, workspace, params, body }) => decide(workspace(), params.id, body, pass),
   );
 }

@@ -12,15 +12,15 @@ export function addBackfillRoutes(api: Api): void {
   api.json(
     "POST /api/backfills",
     { summary: "Start a backfill", body: backfillRequest, reply: backfill, status: 202 },
-    ({ studio, workspace, body }) =>
-      backfills.createBackfill(workspace(), body).finally(() => studio.worker.wake()),
+    ({ studio, pass, workspace, body }) =>
+      backfills.createBackfill(workspace(), body, pass.account).finally(() => studio.worker.wake()),
   );
   api.json(
     "POST /api/schedules/{name}/skipped/{id}/backfill",
     { summary: "Backfill ticks that were skipped", reply: backfill, status: 202 },
-    ({ studio, workspace, params }) =>
+    ({ studio, pass, workspace, params }) =>
       backfills
-        .backfillSkipped(workspace(), params.name, Number(params.id))
+        .backfillSkipped(workspace(), params.name, Number(params.id), pass.account)
         .finally(() => studio.worker.wake()),
   );
   api.json(
@@ -30,7 +30,8 @@ export function addBackfillRoutes(api: Api): void {
       query: z.object({ workflow: z.string().optional() }),
       reply: z.array(backfill),
     },
-    ({ workspace, query }) => backfills.listBackfills(workspace(), query.workflow),
+    async ({ pass, workspace, query }) =>
+      pass.visible(await backfills.listBackfills(workspace(), query.workflow)),
   );
   api.json(
     "GET /api/backfills/{id}",

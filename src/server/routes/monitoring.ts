@@ -13,10 +13,10 @@ export function addMetricsRoute(api: Api): void {
   api.raw(
     "GET /metrics",
     { summary: "Metrics for Prometheus", mediaType: "text/plain", reply: z.string() },
-    async ({ studio, context }) => {
+    async ({ studio, pass, context }) => {
       const { metricsText } = await import("../../app/unattended/metrics.ts");
       const headers = { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" };
-      return context.body(await metricsText(studio), 200, headers);
+      return context.body(await metricsText(studio, pass), 200, headers);
     },
   );
 }

@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { streamSSE } from "hono/streaming";
+import { onlyFor } from "../../app/access/events.ts";
 import { describeForms } from "../../app/studio/forms.ts";
 import type { Api } from "../api.ts";
 import type { ServerEvent } from "../api-types.ts";
@@ -31,7 +32,7 @@ export function addProjectRoutes(api: Api): void {
   api.json(
     "GET /api/project",
     { summary: "The project and its environments", reply: project },
-    ({ studio }) => studio.describe(),
+    ({ studio, pass }) => studio.describe(pass),
   );
   api.json(
     "GET /api/forms",
@@ -45,9 +46,12 @@ export function addProjectRoutes(api: Api): void {
       mediaType: "text/event-stream",
       reply: event,
     },
-    ({ studio, context, signal }) =>
+    ({ studio, actor, context, signal }) =>
       streamSSE(context, (stream) =>
-        studio.activity.listen((event) => void stream.writeSSE({ data: JSON.stringify(event) }), signal),
+        studio.activity.listen(
+          onlyFor(studio, actor, (event) => stream.writeSSE({ data: JSON.stringify(event) })),
+          signal,
+        ),
       ),
   );
 
@@ -55,8 +59,8 @@ export function addProjectRoutes(api: Api): void {
   api.raw(
     "GET /api/openapi.json",
     { summary: "This description", mediaType: "application/json", reply: z.looseObject({}) },
-    ({ studio, context }) => {
-      const info = { title: "Squall", version: studio.describe().version };
+    ({ studio, pass, context }) => {
+      const info = { title: "Squall", version: studio.describe(pass).version };
       return context.json(
         api.app.getOpenAPI31Document({ openapi: "3.1.0", info, security: [{ token: [] }] }),
       );

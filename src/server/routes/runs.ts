@@ -45,15 +45,17 @@ export function addRunRoutes(api: Api): void {
   api.json(
     "GET /api/runs",
     { summary: "List runs, newest first", query: runQuery, reply: z.array(runSummary) },
-    ({ studio, workspace, query }) => pages.searchRuns(studio, workspace(), query),
+    ({ studio, pass, workspace, query }) =>
+      pages.searchRuns(studio, workspace(), { ...query, except: pass.hiddenWorkflows() }),
   );
   api.json(
     "POST /api/runs",
     { summary: "Start a run", body: runRequest, reply: run, status: 202 },
-    ({ studio, workspace, body, context }) => {
+    ({ studio, pass, workspace, body, context }) => {
+      const call = { ...body, runUser: pass.account };
       const key = body.idempotencyKey ?? context.req.header("idempotency-key");
-      if (!key) return studio.worker.start(workspace(), body);
-      return queueRemoteRun(workspace(), body, key).finally(() => studio.worker.wake());
+      if (!key) return studio.worker.start(workspace(), call);
+      return queueRemoteRun(workspace(), call, key).finally(() => studio.worker.wake());
     },
   );
   api.json(

@@ -32,7 +32,7 @@ export function addScheduleRoutes(api: Api): void {
   api.json(
     "GET /api/schedules",
     { summary: "List the workflows that have a schedule or a trigger", reply: z.array(scheduleSummary) },
-    ({ studio, workspace }) => listSchedules(workspace(), sourcesOf(studio)),
+    async ({ studio, pass, workspace }) => pass.visible(await listSchedules(workspace(), sourcesOf(studio))),
   );
   api.json(
     "GET /api/schedules/{name}",

@@ -1,4 +1,5 @@
 import { z } from "@hono/zod-openapi";
+import { toUse } from "../../app/access/policy.ts";
 import * as connections from "../../app/connections.ts";
 import { projectStatus } from "../../app/status.ts";
 import * as variables from "../../app/variables.ts";
@@ -72,7 +73,10 @@ function addConnectionRoutes(api: Api): void {
   api.json(
     "GET /api/connections",
     { summary: "List connections, with secrets masked", reply: z.array(connection) },
-    ({ workspace }) => connections.listConnections(workspace()),
+    async ({ pass, workspace }) =>
+      (await connections.listConnections(workspace())).filter(({ id }) =>
+        pass.may(toUse("connection", workspace().environment.name, id)),
+      ),
   );
   api.json(
     "PUT /api/connections/{id}",

@@ -14,24 +14,29 @@ export function addWorkflowRoutes(api: Api): void {
       query: z.object({ search: z.string().optional(), archived: flag.describe("Include archived ones.") }),
       reply: z.array(workflowSummary),
     },
-    ({ studio, workspace, query }) => listWorkflows(studio, workspace(), query),
+    ({ studio, pass, workspace, query }) => listWorkflows(studio, pass, workspace(), query),
   );
   api.json(
     "POST /api/workflows",
     { summary: "Create a workflow", body: draft.omit({ replaces: true }), reply: workflow, status: 201 },
-    async ({ studio, workspace, body }) =>
-      readWorkflow(studio, workspace(), await edits.createWorkflow(studio, workspace(), body)),
+    async ({ studio, actor, workspace, body }) =>
+      readWorkflow(studio, actor, workspace(), await edits.createWorkflow(studio, workspace(), body)),
   );
   api.json(
     "GET /api/workflows/{name}",
     { summary: "Read a workflow", reply: workflow },
-    ({ studio, workspace, params }) => readWorkflow(studio, workspace(), params.name),
+    ({ studio, actor, workspace, params }) => readWorkflow(studio, actor, workspace(), params.name),
   );
   api.json(
     "PUT /api/workflows/{name}",
     { summary: "Save a workflow", body: z.strictObject({ text: z.string(), version }), reply: workflow },
-    async ({ studio, workspace, params, body }) =>
-      readWorkflow(studio, workspace(), await edits.saveWorkflow(studio, workspace(), params.name, body)),
+    async ({ studio, actor, workspace, params, body }) =>
+      readWorkflow(
+        studio,
+        actor,
+        workspace(),
+        await edits.saveWorkflow(studio, workspace(), params.name, body),
+      ),
   );
   api.json(
     "DELETE /api/workflows/{name}",
@@ -44,9 +49,10 @@ export function addWorkflowRoutes(api: Api): void {
   api.json(
     "POST /api/workflows/{name}/copy",
     { summary: "Copy a workflow under a new name", body: named, reply: workflow, status: 201 },
-    async ({ studio, workspace, params, body }) =>
+    async ({ studio, actor, workspace, params, body }) =>
       readWorkflow(
         studio,
+        actor,
         workspace(),
         await edits.copyWorkflow(studio, workspace(), params.name, body.name),
       ),
@@ -58,10 +64,10 @@ export function addWorkflowRoutes(api: Api): void {
       body: z.strictObject({ archived: z.boolean() }),
       reply: workflow,
     },
-    async ({ studio, workspace, params, body }) => {
+    async ({ studio, actor, workspace, params, body }) => {
       const opened = workspace();
       await edits.archiveWorkflow(studio, params.name, body.archived);
-      return readWorkflow(studio, opened, params.name);
+      return readWorkflow(studio, actor, opened, params.name);
     },
   );
   api.json(
@@ -93,9 +99,10 @@ function addRevisionRoutes(api: Api): void {
   api.json(
     "POST /api/workflows/{name}/revisions/{id}/restore",
     { summary: "Save a revision as the newest", body: z.strictObject({ version }), reply: workflow },
-    async ({ studio, workspace, params: { name, id }, body }) =>
+    async ({ studio, actor, workspace, params: { name, id }, body }) =>
       readWorkflow(
         studio,
+        actor,
         workspace(),
         await edits.restoreRevision(studio, workspace(), name, id, body.version),
       ),

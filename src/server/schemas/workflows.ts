@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { PARAMETER_TYPES } from "../../model/parameter.ts";
 import type { FormShape } from "../api-types.ts";
+import { accessView } from "./access.ts";
 import { json, names, position, problem, schema, time } from "./common.ts";
 import { run } from "./runs.ts";
 
@@ -34,6 +35,7 @@ export const workflowSummary = z.object({
   timezone: z.string().optional(),
   problemCount: z.int(),
   archived: z.boolean(),
+  access: accessView,
   updatedAt: time,
   lastRun: run.optional(),
 });
@@ -45,6 +47,7 @@ export const workflow = z
     text: z.string().describe("With `********` for each secret."),
     version: z.string(),
     archived: z.boolean(),
+    access: accessView,
     problems: z.array(problem),
     parameters: z.array(parameterHint),
   })

@@ -3,6 +3,7 @@ import type { ParameterType } from "../../../model/parameter.ts";
 import type { Problem } from "../../../model/problem.ts";
 import type { Run } from "../../../model/run.ts";
 import type { Json } from "../../../model/value.ts";
+import type { AccessView } from "../../access/views.ts";
 
 export interface WorkflowSummary {
   readonly name: string;
@@ -13,6 +14,7 @@ export interface WorkflowSummary {
   readonly timezone?: string;
   readonly problemCount: number;
   readonly archived: boolean;
+  readonly access: AccessView;
   readonly updatedAt: string;
   readonly lastRun?: Run;
 }
@@ -25,6 +27,7 @@ export interface WorkflowDocument {
   /** Names this state of the file. A save must give the one that it started from. */
   readonly version: string;
   readonly archived: boolean;
+  readonly access: AccessView;
   readonly problems: readonly Problem[];
   /** As declared, with the environment's overrides and kept values. */
   readonly parameters: readonly ParameterHint[];

@@ -1,0 +1,90 @@
+import { randomBytes } from "node:crypto";
+import { type Account, type Actor, hasRole, type WorkflowAccess } from "../../model/access.ts";
+import { explain, SquallError, UsageError } from "../../model/errors.ts";
+import { formatCount } from "../../model/units.ts";
+import type { Studio } from "../studio/studio.ts";
+import { findAccount } from "./colleagues.ts";
+import { UNOWNED } from "./policy.ts";
+import type { Administration, AdministrationResult } from "./views.ts";
+
+const MAIL_WITHIN_MS = 15_000;
+
+interface Transfer {
+  readonly workflow: string;
+  readonly from: string | null;
+}
+
+/** Transfers and locks. One workflow's fault does not hold up the others. */
+export async function administer(
+  studio: Studio,
+  admin: Actor,
+  request: Administration,
+): Promise<AdministrationResult> {
+  const owner = request.owner === undefined ? undefined : await newOwner(studio, request.owner);
+  const set = studio.workflows();
+  const [changed, errors, transfers] = [[], [], []] as [
+    string[],
+    AdministrationResult["errors"][number][],
+    Transfer[],
+  ];
+  for (const workflow of new Set(request.workflows)) {
+    try {
+      set.find(workflow);
+      let from: string | null = null;
+      await studio.stores.rules.reviseWorkflow(workflow, (before = UNOWNED) => {
+        from = before.owner;
+        return revised(before, admin, { ...request, owner: owner?.name });
+      });
+      changed.push(workflow);
+      if (owner && from !== owner.name) transfers.push({ workflow, from });
+    } catch (error) {
+      if (!(error instanceof SquallError)) throw error;
+      errors.push({ workflow, error: explain(error) });
+    }
+  }
+  const notice = owner && transfers.length > 0 ? await announce(studio, admin, owner, transfers) : undefined;
+  return { changed, errors, notice };
+}
+
+async function newOwner({ stores }: Studio, name: string): Promise<Account> {
+  const account = await findAccount(stores.accounts, name);
+  if (!account.disabled && hasRole(account, "editor")) return account;
+  throw new UsageError(
+    `${account.name} is ${account.disabled ? "disabled" : "a viewer"}, and could run nothing.`,
+    "Choose an editor, a developer or an admin.",
+  );
+}
+
+function revised(before: WorkflowAccess, admin: Actor, request: Administration): WorkflowAccess {
+  const { owner = before.owner, runAsOwner = before.runAsOwner, editLock, comment = "" } = request;
+  if (runAsOwner && owner === null) throw new UsageError("It has no owner to run as.", "Give it one first.");
+  const lock = editLock ? { by: admin.name, comment } : null;
+  return { ...before, owner, runAsOwner, editLock: editLock === undefined ? before.editLock : lock };
+}
+
+/** Mails the old owners, the new one and the admins. Gives the reason if it could not. */
+async function announce(
+  studio: Studio,
+  admin: Actor,
+  owner: Account,
+  transfers: readonly Transfer[],
+): Promise<string | undefined> {
+  const concerned = new Set([owner.name, ...transfers.map(({ from }) => from)]);
+  const to = (await studio.stores.accounts.list()).flatMap(({ name, role, email, disabled }) =>
+    email && !disabled && (role === "admin" || concerned.has(name)) ? { name, address: email } : [],
+  );
+  if (to.length === 0) return undefined;
+  const lines = transfers.map(({ workflow, from }) => `${workflow} (from ${from ?? "no owner"})`);
+  const mail = {
+    id: randomBytes(12).toString("hex"),
+    to,
+    subject: `[Squall] ${owner.name} now owns ${formatCount(transfers.length, "more workflow")}`,
+    text: [`${admin.name} has made ${owner.name} the owner of:`, "", ...lines].join("\n"),
+  };
+  try {
+    await studio.workspace().outside.mailer.send(mail, { signal: AbortSignal.timeout(MAIL_WITHIN_MS) });
+    return undefined;
+  } catch (error) {
+    return `Nobody could be told by mail. ${explain(error)}`;
+  }
+}

@@ -1,0 +1,24 @@
+import type { Account } from "../../model/access.ts";
+import { UsageError } from "../../model/errors.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import type { Accounts } from "../../ports/accounts.ts";
+import type { Colleague } from "./views.ts";
+
+export async function listColleagues(accounts: Accounts): Promise<Colleague[]> {
+  const active = (await accounts.list()).filter(({ disabled }) => !disabled);
+  return active.map(({ name, kind, role }) => ({ name, kind, role }));
+}
+
+export async function findAccount(accounts: Accounts, typed: string): Promise<Account> {
+  const found = await accounts.find(typed.trim());
+  if (found) return found;
+  const names = (await listColleagues(accounts)).map(({ name }) => name);
+  throw new UsageError(`No account is named ${quote(typed)}.`, suggest(typed, names, "Add it first."));
+}
+
+/** Each once, as its account spells it. A name with no account would give its rights to whoever got it later. */
+export async function accountNames(accounts: Accounts, typed: readonly string[]): Promise<string[]> {
+  const names = new Set<string>();
+  for (const name of typed) names.add((await findAccount(accounts, name)).name);
+  return [...names].sort();
+}

@@ -1,0 +1,30 @@
+import { ForbiddenError } from "../../model/errors.ts";
+import type { Draft } from "../studio/views/workflows.ts";
+import { textOf, type WorkflowSet } from "../studio/workflow-set.ts";
+import type { Pass } from "./pass.ts";
+
+/**
+ * A draft gets back the secrets of the workflow that it comes from, and even its problems could spell them out.
+ * So someone who may only look at that workflow can have it checked only as it stands.
+ */
+export function requireToDraft(pass: Pass, set: WorkflowSet, { text, replaces, copyOf }: Draft): void {
+  if (copyOf !== undefined) requireToCopy(pass, set, copyOf);
+  if (replaces === undefined) {
+    pass.require({ to: "be", role: "editor" });
+    return;
+  }
+  pass.require({ to: "view", workflow: replaces });
+  const toChange = { to: "manage", workflow: replaces } as const;
+  if (!pass.may(toChange) && text !== set.mask(textOf(set.find(replaces)))) pass.require(toChange);
+}
+
+export function requireToCopy(pass: Pass, set: WorkflowSet, workflow: string): void {
+  pass.require({ to: "copy", workflow });
+  if (pass.may({ to: "manage", workflow })) return;
+  const stored = textOf(set.find(workflow));
+  if (set.mask(stored) === stored) return;
+  throw new ForbiddenError(
+    `${workflow} holds a secret, which a copy would give to ${pass.actor.name}.`,
+    "Paste its text into a new workflow, and type a secret of your own.",
+  );
+}

@@ -1,0 +1,59 @@
+import type {
+  Account,
+  AuditEntry,
+  Grant,
+  Resource,
+  WorkflowAccess,
+  WorkflowAction,
+} from "../../model/access.ts";
+
+export interface AccessView extends WorkflowAccess {
+  /** What the caller may do. Where it holds Python or shell, only a developer may edit or copy it. */
+  readonly may: readonly WorkflowAction[];
+  /** Why the caller may not edit it, with what to do about that. */
+  readonly readOnly?: string;
+}
+
+export type Sharing = Pick<WorkflowAccess, "delegates" | "sharedWith" | "sharedWithAll">;
+
+export type Colleague = Pick<Account, "name" | "kind" | "role">;
+
+/** What is left out stays as it is. */
+export interface Administration {
+  readonly workflows: readonly string[];
+  readonly owner?: string;
+  readonly runAsOwner?: boolean;
+  readonly editLock?: boolean;
+  /** For an edit lock, shown to those whom it stops. */
+  readonly comment?: string;
+}
+
+export interface AdministrationResult {
+  readonly changed: readonly string[];
+  readonly errors: readonly { readonly workflow: string; readonly error: string }[];
+  /** Why those concerned could not be told of a transfer by mail. */
+  readonly notice?: string;
+}
+
+export interface ResourceView extends Resource, Grant {}
+
+export interface AuditQuery extends Partial<Pick<AuditEntry, "action" | "subject" | "outcome">> {
+  readonly actor?: string;
+  /** The `id` of the last entry of the page before. */
+  readonly before?: number;
+  readonly limit?: number;
+}
+
+export interface AccessRoutes {
+  /** The accounts that a workflow can be shared with. */
+  "GET /api/colleagues": { reply: Colleague[] };
+  "PUT /api/workflows/{name}/sharing": { body: Sharing; reply: AccessView };
+  "POST /api/admin/workflows": { body: Administration; reply: AdministrationResult };
+  /** Those of all environments. */
+  "GET /api/admin/resources": { reply: ResourceView[] };
+  "PUT /api/admin/resources": { body: ResourceView; reply: ResourceView };
+  "GET /api/admin/private-hosts": { reply: readonly string[] };
+  "PUT /api/admin/private-hosts": { body: { hosts: readonly string[] }; reply: readonly string[] };
+  /** Newest first. */
+  "GET /api/admin/audit": { query: AuditQuery; reply: AuditEntry[] };
+}
