@@ -54,8 +54,8 @@ import type { Approval, Backfill, Output, Run } from "../model/run.ts";
 import type { DatasetName, TableName } from "../model/table-name.ts";
 import type { AccountRoutes } from "./account-types.ts";
 
-export type * from "../app/accounts/views.ts";
 export type * from "../app/access/views.ts";
+export type * from "../app/accounts/views.ts";
 export type * from "../app/studio/views/data.ts";
 export type * from "../app/studio/views/forms.ts";
 export type * from "../app/studio/views/project.ts";

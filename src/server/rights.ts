@@ -223,6 +223,26 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "PUT /api/connections/{id}": { role: "developer", check: onConnection, audit: "connection.save" },
   "DELETE /api/connections/{id}": { role: "developer", check: onConnection, audit: "connection.delete" },
 
+  // Sign-in writes its own entries in the audit log, since it has no actor until it has succeeded.
+  "GET /api/session": { role: "nobody" },
+  "POST /api/session": { role: "nobody" },
+  "DELETE /api/session": { role: "nobody" },
+  "PUT /api/session/password": { ...VIEWER, audit: "account.password", subject: ({ actor }) => actor.name },
+  "GET /api/tokens": VIEWER,
+  "POST /api/tokens": { ...VIEWER, audit: "token.create" },
+  "DELETE /api/tokens/{id}": { ...VIEWER, audit: "token.revoke" },
+  "GET /api/accounts": ADMIN,
+  "POST /api/accounts": { ...ADMIN, audit: "account.add", detail: ({ body }) => body.role },
+  "PATCH /api/accounts/{name}": { ...ADMIN, audit: "account.change", detail: wholeBody },
+  "PUT /api/accounts/{name}/password": { ...ADMIN, audit: "account.password" },
+  "GET /api/accounts/{name}/tokens": ADMIN,
+  "POST /api/accounts/{name}/tokens": { ...ADMIN, audit: "token.create", detail: ({ body }) => body.name },
+  "DELETE /api/accounts/{name}/tokens/{id}": {
+    ...ADMIN,
+    audit: "token.revoke",
+    detail: ({ params }) => params.id,
+  },
+
   "POST /api/admin/workflows": {
     ...ADMIN,
     audit: "admin.workflows",
