@@ -10,7 +10,7 @@ export interface JsonFlag {
 export const JSON_OPTION = ["--json", "print JSON"] as const;
 
 /** Workflows' code runs in children of this process, and has no business with these. */
-function takeSecret(name: string): string | undefined {
+export function takeSecret(name: string): string | undefined {
   const value = process.env[name];
   delete process.env[name];
   return value || undefined;

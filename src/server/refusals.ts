@@ -1,4 +1,5 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { ThrottledError } from "../app/accounts/throttle.ts";
 import { StaleSaveError, WarehouseError } from "../app/studio/faults.ts";
 import { ConflictError, ForbiddenError, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
 import { OutageError } from "../model/outage.ts";
@@ -20,6 +21,7 @@ const STATUS_BY_REASON: Readonly<Record<string, ContentfulStatusCode>> = { notFo
 export function statusOf(error: SquallError): ContentfulStatusCode {
   if (error instanceof Refusal) return error.status;
   if (error instanceof OutageError) return 503;
+  if (error instanceof ThrottledError) return 429;
   if (error instanceof ProblemsError) return 422;
   if (error instanceof ForbiddenError) return 403;
   if (error instanceof NotFoundError) return 404;
