@@ -176,7 +176,7 @@ function fill({ columns }: Relation, types: readonly DataType[], at: number): Ty
   });
 }
 
-function resultNames(written: readonly string[]): string[] {
+export function resultNames(written: readonly string[]): string[] {
   const taken = new Set(written.map((name) => name.toLowerCase()));
   const nextNumbers = new Map<string, number>();
   return written.map((name) => {

@@ -83,6 +83,10 @@ function fieldAt(struct: Typed, index: number, type: DataType): Typed {
 export const structOfField = (value: Typed): Typed | undefined =>
   value.kind === "scalar" && value.operation.startsWith(".") ? value.args[0] : undefined;
 
+/** The struct's members, if the value builds one. */
+export const membersOf = (value: Typed): readonly Typed[] | undefined =>
+  value.kind === "scalar" && value.operation.startsWith("STRUCT<") ? value.args : undefined;
+
 /** `base.name`, of a struct or of JSON. */
 export function fieldOf(base: Typed, { name, at }: Identifier): Typed {
   const { type } = base;

@@ -33,7 +33,8 @@ export function expand<T extends object, R>(
     const syntax = parse();
     for (const node of descendants(syntax)) if ("at" in node && !Array.isArray(node)) node.at = at;
     const inner = catalog ?? tablesOf(scope.catalog);
-    return bind(syntax, { catalog: inner, layers: [], expansion: { depth: depth + 1, total } });
+    const expansion = { depth: depth + 1, total };
+    return bind(syntax, { catalog: inner, layers: [], expansion, onNamed: scope.onNamed });
   } catch (error) {
     if (!(error instanceof SqlError) || depth > 0) throw error;
     throw new SqlError(error.kind, `In the ${label}: ${error.message}`, at);

@@ -133,8 +133,10 @@ function bindPath(syntax: Syntax.Expression, scope: Scope): Typed {
 
 function bindFreeName({ name, at }: Syntax.Identifier, scope: Scope): Typed {
   const variable = scope.catalog.variable?.(name.toLowerCase());
-  if (variable) return constant(variable, at);
-  throw unrecognized(name, at, scope);
+  if (!variable) throw unrecognized(name, at, scope);
+  const value = { ...constant(variable, at), variable: { name: name.toLowerCase() } };
+  scope.onNamed?.(value);
+  return value;
 }
 
 function unrecognized(name: string, at: number, scope: Scope): SqlError {

@@ -51,9 +51,9 @@ function bindPipe(input: Relation, pipe: Exclude<Pipe, { kind: "with" }>, scope:
     case "set":
       return set(input, pipe, scope);
     case "drop":
-      return drop(input, pipe);
+      return drop(input, pipe, scope);
     case "rename":
-      return replace(input, pipe.items, "RENAME", (column, { to }) => ({ ...column, name: to.name }));
+      return replace(input, pipe.items, "RENAME", scope, (column, { to }) => ({ ...column, name: to.name }));
     case "as":
       return aliased(input, pipe.alias);
     case "where": {
@@ -99,12 +99,15 @@ function replace<Item extends Identifier>(
   input: Relation,
   items: readonly Item[],
   operator: string,
+  scope: Scope,
   change: (column: Output, item: Item) => Output | [],
 ): Relation {
   const repeated = repeatedName(items);
   if (repeated) throw invalid(`Duplicate column name in pipe ${operator}: ${repeated.name}`, repeated.at);
   for (const { name, at } of items) {
-    const { length } = named(input.columns, name);
+    const found = named(input.columns, name);
+    const { length } = found;
+    for (const { value } of found) scope.onNamed?.(value);
     if (length === 0) throw invalid(`Column name in pipe ${operator} not found in input table: ${name}`, at);
     if (length > 1 && operator !== "DROP")
       throw invalid(`Column name in pipe ${operator} exists in input table multiple times: ${name}`, at);
@@ -127,11 +130,11 @@ function set(input: Relation, { items }: PipeOf<"set">, scope: Scope): Relation 
     value: bindExpression(value, withNames(scope, input)),
   }));
   const { plan, columns } = compute(input.plan, values, "pipe SET");
-  return replace({ ...input, plan }, items, "SET", (_, item) => columns[items.indexOf(item)] ?? []);
+  return replace({ ...input, plan }, items, "SET", scope, (_, item) => columns[items.indexOf(item)] ?? []);
 }
 
-function drop(input: Relation, { at, columns }: PipeOf<"drop">): Relation {
-  const result = replace(input, columns, "DROP", () => []);
+function drop(input: Relation, { at, columns }: PipeOf<"drop">, scope: Scope): Relation {
+  const result = replace(input, columns, "DROP", scope, () => []);
   if (result.columns.length === 0) throw invalid("Pipe DROP dropped all columns in the input table", at);
   return result;
 }

@@ -17,6 +17,8 @@ export interface Scope {
   readonly windows?: ReadonlyMap<string, WindowSyntax>;
   /** How deep in views and routines this is, and how many of them the statement has expanded in all. */
   readonly expansion: { readonly depth: number; readonly total: { count: number } };
+  /** Told of values that the query names but its plan may not hold, such as the columns of `* EXCEPT`. */
+  readonly onNamed?: (value: Typed) => void;
 }
 
 export const rootScope = (catalog: Catalog): Scope => ({
@@ -74,7 +76,10 @@ export function lookUp(scope: Scope, first: Identifier, rest: readonly Identifie
 function inRange(range: Range, { at }: Identifier, path: readonly Identifier[]): Typed {
   if (range.row) return path.reduce(fieldOf, { ...range.row.value, at });
   const [first, ...rest] = path;
-  if (!first) return structOf(range.columns, at);
+  if (!first) {
+    const members = range.columns.map((column) => ({ ...column, value: { ...column.value, starred: true } }));
+    return structOf(members, at);
+  }
   const column = columnOf(range, first);
   if (!column) throw invalid(`Name ${first.name} not found inside ${range.name}`, first.at);
   return rest.reduce(fieldOf, { ...column, at });

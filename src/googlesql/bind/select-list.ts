@@ -34,7 +34,9 @@ function modify({ at, except, replace }: Star, columns: readonly Output[], scope
     throw invalid(`Duplicate column ${repeated.name} in SELECT * EXCEPT or REPLACE list`, repeated.at);
   for (const item of modified) {
     const list = `SELECT * ${"value" in item ? "REPLACE" : "EXCEPT"} list`;
-    const { length } = named(columns, item.name);
+    const found = named(columns, item.name);
+    const { length } = found;
+    for (const { value } of found) scope.onNamed?.(value);
     if (length === 0) throw invalid(`Column ${item.name} in ${list} does not exist`, item.at);
     if (length > 1 && "value" in item) throw invalid(`Column ${item.name} in ${list} is ambiguous`, item.at);
   }
@@ -44,6 +46,6 @@ function modify({ at, except, replace }: Star, columns: readonly Output[], scope
     const [replacement] = named(replace, name);
     return replacement
       ? { name: replacement.name, value: bindExpression(replacement.value, scope) }
-      : { name, value: { ...value, at } };
+      : { name, value: { ...value, at, starred: true } };
   });
 }

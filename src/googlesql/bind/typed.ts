@@ -24,6 +24,10 @@ interface Node extends Operand {
   readonly depth: number;
   /** It stands here for a column of the select list, by alias or by number. */
   readonly selected?: boolean;
+  /** A `*` or its table's alias brought it in, so the query does not name it. */
+  readonly starred?: boolean;
+  /** The script's variable that it is the value of. Each use has an object of its own. */
+  readonly variable?: { readonly name: string };
 }
 
 export interface Reference extends Node {

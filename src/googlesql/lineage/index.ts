@@ -1,0 +1,98 @@
+import type { Schema } from "../../model/data-type.ts";
+import { parseQuery } from "../parse/index.ts";
+import type { Action } from "../statements/program.ts";
+import { type PlacedView, type Relations, stoppingAtViews } from "./boundary.ts";
+import { isVariable, keyOf, type Link, type Source, type Spot } from "./links.ts";
+import { type BoundStatement, CONTROL, traceStatement } from "./statement.ts";
+
+export type { Link, Role, Spot } from "./links.ts";
+export type { BoundStatement } from "./statement.ts";
+
+export interface Lineage {
+  /** From what the script reads to what it leaves behind, through its variables and temporary tables. */
+  readonly links: readonly Link[];
+  /** The columns without which the script would not bind, whether or not they bear on a result. */
+  readonly named: readonly Spot[];
+  /** The tables, views and wildcards that it reads. A view's own lineage is traced when asked for. */
+  readonly reads: readonly { readonly name: string; readonly columns: Schema; view?(): Lineage }[];
+}
+
+/** The lineage of a script's statements, which must be known to bind. Their order does not count, as a loop can undo it. */
+export function traceScript(statements: readonly BoundStatement[]): Lineage {
+  const met: Relations = new Map();
+  const traced = statements.map((statement, index) =>
+    traceStatement(
+      { ...statement, catalog: stoppingAtViews(statement.catalog, met) },
+      statements[index + 1]?.action,
+    ),
+  );
+  const temporary = new Set(
+    statements.flatMap(
+      ({ action, target }) => ("temporary" in action && action.temporary && target?.name) || [],
+    ),
+  );
+  const isLocal = (holder: string): boolean => isVariable(holder) || temporary.has(holder);
+  const made = traced.flatMap(({ links }) => links);
+  const written = new Set(statements.flatMap(({ target }) => target?.name ?? []));
+  const controlled = [...written].map((holder): Link => ({ from: CONTROL, to: { holder }, role: "rows" }));
+  const inflows = groupByTarget([...made, ...controlled]);
+  const outside = (sources: readonly Source[]) => throughLocals(sources, inflows, isLocal);
+  const named = traced.flatMap(({ named }) => named).map((from): Source => ({ from, role: "value" }));
+  return {
+    links: [...inflows.values()]
+      .filter(({ to }) => !isLocal(to.holder))
+      .flatMap(({ to, sources }) => outside(sources).map((source) => ({ ...source, to }))),
+    named: outside(named).flatMap(({ from, role }) => (role === "value" && from.column ? from : [])),
+    reads: [...met]
+      .filter(([name]) => !isLocal(name))
+      .map(([name, { table, view }]) => ({
+        name,
+        columns: table.schema,
+        view: view && (() => traceView(name, table.schema, view)),
+      })),
+  };
+}
+
+function traceView(name: string, columns: Schema, { sql, catalog }: PlacedView): Lineage {
+  const action: Action = {
+    kind: "createView",
+    at: 0,
+    end: sql.length,
+    path: { at: 0, parts: [] },
+    orReplace: false,
+    ifNotExists: false,
+    temporary: false,
+    materialized: false,
+    options: [],
+    columns: columns.map((column) => ({ at: 0, name: column.name, options: [] })),
+    query: { text: sql, node: parseQuery(sql) },
+  };
+  return traceScript([{ action, catalog, target: { name, columns } }]);
+}
+
+type Inflows = ReadonlyMap<string, { readonly to: Spot; readonly sources: readonly Source[] }>;
+
+function groupByTarget(links: readonly Link[]): Inflows {
+  const inflows = new Map<string, { to: Spot; sources: Source[] }>();
+  for (const { to, ...source } of links) {
+    const key = keyOf(to);
+    if (!inflows.get(key)?.sources.push(source)) inflows.set(key, { to, sources: [source] });
+  }
+  return inflows;
+}
+
+/** Replaces each source that ends with the script by those that fed it. None is given twice. */
+function throughLocals(
+  sources: readonly Source[],
+  inflows: Inflows,
+  isLocal: (holder: string) => boolean,
+): Source[] {
+  const reached = new Map<string, Source>();
+  const reach = (source: Source) => reached.set(`${source.role} ${keyOf(source.from)}`, source);
+  sources.forEach(reach);
+  for (const { from, role } of reached.values()) {
+    const earlier = isLocal(from.holder) ? inflows.get(keyOf(from))?.sources : undefined;
+    for (const source of earlier ?? []) reach(role === "rows" ? { ...source, role } : source);
+  }
+  return [...reached.values()].filter(({ from }) => !isLocal(from.holder));
+}

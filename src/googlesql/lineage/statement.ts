@@ -1,0 +1,247 @@
+import type { Schema } from "../../model/data-type.ts";
+import { bindExpression } from "../bind/expressions.ts";
+import { bindFrom, bindFromItem } from "../bind/from.ts";
+import { bindQuery } from "../bind/query.ts";
+import { type Relation, sameName } from "../bind/relation.ts";
+import { rootScope, type Scope, withNames } from "../bind/scope.ts";
+import { columnsOf, type Typed } from "../bind/typed.ts";
+import type { Catalog } from "../catalog.ts";
+import { findField } from "../statements/definitions.ts";
+import type { Action } from "../statements/program.ts";
+import type { Expression, Identifier } from "../syntax/expressions.ts";
+import type { Query } from "../syntax/queries.ts";
+import type { Alter, Assignment, Insert, Merge, Target, Update } from "../syntax/statements.ts";
+import { resultNames } from "../translate.ts";
+import { type Link, type Spot, variableHolder } from "./links.ts";
+import { type Question, trace, variableParts } from "./tracer.ts";
+import { Definitions, type Part } from "./tree.ts";
+
+/** A step of a script, with what was in force when it was bound. */
+export interface BoundStatement {
+  readonly action: Action;
+  readonly catalog: Catalog;
+  /** Of DDL and DML, or where the rows of a query go. */
+  readonly target?: { readonly name: string; readonly columns: Schema };
+}
+
+/** Stands for all that decides which of a script's statements run. */
+export const CONTROL: Spot = { holder: variableHolder("`control") };
+
+/** The links that one statement makes, and the columns that it names. `next` is the step after it. */
+export function traceStatement(statement: BoundStatement, next?: Action): { links: Link[]; named: Spot[] } {
+  const reader = new StatementReader(statement);
+  reader.read(statement.action, next);
+  return reader.finish();
+}
+
+/** Binds a statement's parts, and notes for each spot that it writes the questions that give its sources. */
+class StatementReader {
+  private readonly scope: Scope;
+  private readonly rows?: Spot;
+  private readonly columns: Schema;
+  private readonly trees: object[] = [];
+  private readonly named: Typed[] = [];
+  private readonly writes: { to: Spot; questions: Question[] }[] = [];
+
+  constructor({ catalog, target }: BoundStatement) {
+    this.scope = { ...rootScope(catalog), onNamed: (value) => this.named.push(value) };
+    this.rows = target && { holder: target.name };
+    this.columns = target?.columns ?? [];
+  }
+
+  read(action: Action, next?: Action): unknown {
+    switch (action.kind) {
+      case "query":
+      case "exportData":
+        return this.fill(this.query(action.query));
+      case "createView":
+        return this.fill(this.query(action.query.node), action.columns);
+      case "createTable":
+        if (action.query) return this.fill(this.query(action.query), action.columns);
+        return action.source && action.source.mode !== "LIKE" && this.fill(this.table(action.source));
+      case "insert":
+        return this.insert(action);
+      case "update":
+        return this.update(action);
+      case "delete":
+        return this.shape(this.rows, [this.value(action.where, [this.table(action)])]);
+      case "merge":
+        return this.merge(action);
+      case "alter":
+        return this.alter(action);
+      case "declare":
+        return action.default && this.assign(action.names, this.value(action.default), false);
+      case "set":
+        return this.assign(action.names, this.value(action.value), action.tuple);
+      case "openCursor":
+        return this.openCursor(this.query(action.query), next);
+      case "jumpUnless":
+        return this.shape(CONTROL, [this.value(action.condition)]);
+      case "assert":
+        return this.value(action.condition.node);
+      case "raise":
+        return action.message && this.value(action.message);
+      case "setSystemVariable":
+        return this.value(action.value);
+      // A function is traced where it is called. What the last two run is not among the statements.
+      case "createFunction":
+      case "createTableFunction":
+      case "createProcedure":
+      case "createSchema":
+      case "drop":
+      case "truncate":
+      case "transaction":
+      case "fetch":
+      case "jump":
+      case "call":
+      case "executeImmediate":
+        return undefined;
+      default:
+        return action satisfies never;
+    }
+  }
+
+  finish(): { links: Link[]; named: Spot[] } {
+    const kept = new Definitions(this.trees);
+    // The binder folds a variable into a constant, as for LIMIT. It may then bear on anything.
+    const folded = this.named.filter(({ variable }) => variable && !kept.holds(variable));
+    for (const { to } of [...this.writes]) this.shape(to, folded);
+    const links = this.writes.flatMap(({ to, questions }) =>
+      trace(questions, kept).map((source) => ({ ...source, to })),
+    );
+    // Some clauses are bound twice, and what the first time named is in no tree.
+    const discarded = this.named
+      .filter((value) => [...columnsOf(value)].every((column) => kept.holds(column)))
+      .map((of) => ({ of, part: [] }));
+    const questions = [...kept.named(), ...discarded].map((each) => ({ ...each, role: "value" as const }));
+    return { links, named: trace(questions, kept).map(({ from }) => from) };
+  }
+
+  private query(query: Query): Relation {
+    return this.keep(bindQuery(query, this.scope));
+  }
+
+  private table({ path, alias }: Target): Relation {
+    return this.keep(bindFromItem({ kind: "table", at: path.at, path, alias }, this.scope));
+  }
+
+  private keep(relation: Relation): Relation {
+    this.trees.push(relation.plan);
+    return relation;
+  }
+
+  private value(expression: Expression, sources: readonly Relation[] = []): Typed {
+    const names = {
+      columns: sources.flatMap(({ columns }) => columns),
+      pseudoColumns: sources.flatMap(({ pseudoColumns }) => pseudoColumns ?? []),
+      ranges: sources.flatMap(({ ranges }) => ranges),
+    };
+    const value = bindExpression(expression, withNames(this.scope, names));
+    this.trees.push(value);
+    return value;
+  }
+
+  private column(name: string): Spot | undefined {
+    return this.rows && { ...this.rows, column: findField(this.columns, name)?.name ?? name };
+  }
+
+  private feed(to: Spot | undefined, of: Typed, part?: Part): void {
+    if (to) this.writes.push({ to, questions: [{ of, part, role: "value" }] });
+  }
+
+  private shape(to: Spot | undefined, by: readonly Question["of"][]): void {
+    if (to) this.writes.push({ to, questions: by.map((of) => ({ of, role: "rows" })) });
+  }
+
+  /** The relation's columns go to `listed` by position, or else to the target's by name. */
+  private fill({ plan, columns }: Relation, listed?: readonly { name: string }[]): void {
+    this.shape(this.rows, [plan]);
+    const names = resultNames((listed ?? columns).map(({ name }) => name));
+    for (const [index, { value }] of columns.entries()) {
+      this.feed(this.column(names[index] ?? ""), value);
+      if (listed) this.named.push(value);
+    }
+  }
+
+  private insert({ source, columns }: Insert): void {
+    if (source.kind !== "values") this.fill(this.query(source), columns ?? this.columns);
+    else for (const { values } of source.rows) this.insertRow(values, columns, []);
+  }
+
+  private insertRow(values: readonly Expression[], listed: Insert["columns"], sources: Relation[]): void {
+    for (const [index, { name }] of (listed ?? this.columns).entries()) {
+      const value = values[index];
+      if (value && value.kind !== "default") this.feed(this.column(name), this.value(value, sources));
+    }
+  }
+
+  private update(statement: Update): void {
+    const others = statement.from ? [this.keep(bindFrom(statement.from, this.scope))] : [];
+    const sources = [this.table(statement), ...others];
+    const shapers = [this.value(statement.where, sources), ...others.map(({ plan }) => plan)];
+    this.set(statement, statement.assignments, sources, shapers);
+  }
+
+  /** The rows stay, so what picks them bears only on the columns that are set. */
+  private set(
+    { path, alias }: Target,
+    assignments: readonly Assignment[],
+    sources: Relation[],
+    shapers: readonly Question["of"][],
+  ): void {
+    const table = alias?.name ?? path.parts.at(-1) ?? "";
+    for (const { target, value } of assignments) {
+      const [first = "", second] = target.map(({ name }) => name);
+      const to = this.column(second !== undefined && sameName(first, table) ? second : first);
+      if (value.kind !== "default") this.feed(to, this.value(value, sources));
+      this.shape(to, shapers);
+    }
+  }
+
+  private merge(statement: Merge): void {
+    const [target, source] = [this.table(statement), this.keep(bindFromItem(statement.source, this.scope))];
+    const matching = [this.value(statement.on, [target, source]), source.plan];
+    const populations = {
+      MATCHED: { sources: [target, source], shapers: [...matching] },
+      "NOT MATCHED BY TARGET": { sources: [source], shapers: [...matching] },
+      "NOT MATCHED BY SOURCE": { sources: [target], shapers: [...matching] },
+    };
+    for (const { when, condition, action } of statement.clauses) {
+      // A clause gets only the rows that those before it left.
+      const { sources, shapers } = populations[when];
+      if (condition) shapers.push(this.value(condition, sources));
+      if (action.kind === "update") this.set(statement, action.assignments, sources, shapers);
+      else this.shape(this.rows, shapers);
+      if (action.kind !== "insert") continue;
+      if (action.row) this.insertRow(action.row.values, action.columns, sources);
+      else this.fill(source, action.columns ?? this.columns);
+    }
+  }
+
+  private alter({ object, path, actions }: Alter): void {
+    const changes = object === "TABLE" ? actions : [];
+    if (changes.some(({ kind }) => kind === "rename")) this.fill(this.table({ path }));
+    for (const change of changes) {
+      if (change.kind !== "renameColumn" || change.ifExists) continue;
+      this.feed(
+        this.column(change.to.name),
+        this.value({ kind: "name", ...change.column }, [this.table({ path })]),
+      );
+    }
+  }
+
+  private assign(names: readonly Identifier[], value: Typed, tuple: boolean): void {
+    const fields = tuple && value.type.kind === "STRUCT" ? value.type.fields : undefined;
+    for (const [index, { name }] of names.entries()) {
+      for (const { column, part } of variableParts(fields?.[index]?.type ?? value.type))
+        this.feed({ holder: variableHolder(name), column }, value, fields ? [index, ...part] : part);
+    }
+  }
+
+  private openCursor({ plan, columns }: Relation, fetch?: Action): void {
+    this.shape(CONTROL, [plan]);
+    if (fetch?.kind !== "fetch") return;
+    for (const [index, { value }] of columns.entries())
+      this.feed({ holder: variableHolder(fetch.variable), column: String(index) }, value);
+  }
+}

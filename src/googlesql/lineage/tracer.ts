@@ -1,0 +1,126 @@
+import type { DataType } from "../../model/data-type.ts";
+import { membersOf, structOfField } from "../bind/constructors.ts";
+import { type CommonTable, inputsOf, type Plan } from "../bind/plan.ts";
+import type { Application, Column, Subquery, Typed } from "../bind/typed.ts";
+import { type Role, type Source, type Spot, tableHolder, variableHolder } from "./links.ts";
+import { type Definitions, isTyped, NO_FIELD, type Part } from "./tree.ts";
+
+/** One thing whose sources are wanted: the rows of a plan, or a value or some part of it. */
+export interface Question {
+  readonly of: Plan | Typed | Column;
+  readonly part?: Part;
+  readonly role: Role;
+}
+
+type Ask = (of: Question["of"], part?: Part, role?: Role) => void;
+
+/** Calls whose result is, or is made of, their first argument with its fields untouched. */
+const PASSES_FIRST =
+  /^(?:(?:AS|CAST) |(?:ARRAY_AGG|ANY_VALUE) (?!.*"distinct":true)|(?:SAFE_)?(?:OFFSET|ORDINAL)$|\[\]$)/;
+
+/** A record's fields are told apart. Any other variable has one column, with no name. */
+export const variableParts = (type: DataType): { column: string; part: Part }[] =>
+  type.kind === "STRUCT"
+    ? type.fields.map((_, index) => ({ column: String(index), part: [index] }))
+    : [{ column: "", part: [] }];
+
+/**
+ * Follows questions back to the columns of tables and the variables that answer them. It keeps its own list of
+ * open questions and asks none twice, so neither a long chain of CTEs nor a recursive one is a danger.
+ */
+export function trace(questions: readonly Question[], definitions: Definitions): Source[] {
+  const found: Source[] = [];
+  const open = [...questions];
+  const asked = new Map<object, Set<string>>();
+  for (let question = open.pop(); question; question = open.pop()) {
+    const { of, part = [], role } = question;
+    const [ways, way] = [asked.get(of) ?? new Set<string>(), `${role} ${part}`];
+    if (ways.has(way)) continue;
+    asked.set(of, ways.add(way));
+    const ask: Ask = (next, nextPart, nextRole = role) =>
+      open.push({ of: next, part: nextPart, role: nextRole });
+    const answer = (from: Spot) => found.push({ from, role });
+    if (!("kind" in of)) {
+      const definition = definitions.of(of);
+      if (definition.stored) answer(definition.stored);
+      for (const value of definition.values) ask(value, definition.part ?? part);
+    } else if (!isTyped(of)) {
+      if (of.kind === "scan") answer({ holder: tableHolder(of.table.path) });
+      followRows(of, ask);
+    } else if (of.variable) {
+      const holder = variableHolder(of.variable.name);
+      const isWanted = ([field]: Part) => field === undefined || part.length === 0 || part[0] === field;
+      for (const { column } of variableParts(of.type).filter((each) => isWanted(each.part)))
+        answer({ holder, column });
+    } else followValue(of, part, ask);
+  }
+  return found;
+}
+
+function followValue(value: Typed, part: Part, ask: Ask): unknown {
+  switch (value.kind) {
+    case "column":
+      return ask(value.column, part);
+    case "substitution":
+      return ask(value.body, part);
+    case "subquery":
+      return followSubquery(value, part, ask);
+    case "scalar":
+    case "volatile":
+    case "aggregate":
+    case "window":
+      return followCall(value, part, ask);
+    default:
+      return value satisfies never;
+  }
+}
+
+function followSubquery({ form, rows, args, parameters }: Subquery, part: Part, ask: Ask): void {
+  const isTest = form === "EXISTS" || form === "IN";
+  // Which rows there are is all that a test has for a value.
+  ask(rows.plan, [], isTest ? undefined : "rows");
+  for (const value of [...rows.values, ...args.slice(parameters.length)]) ask(value, isTest ? [] : part);
+}
+
+function followCall(call: Application, part: Part, ask: Ask): void {
+  const [field, ...rest] = part;
+  const [base, members] = [structOfField(call), membersOf(call)];
+  if (base?.type.kind === "STRUCT") ask(base, [Number(call.operation.slice(1)), ...part]);
+  else if (members && field !== undefined) {
+    if (members[field]) ask(members[field], rest);
+  } else {
+    const passed = call.operation === "ARRAY" ? call.args.length : Number(PASSES_FIRST.test(call.operation));
+    for (const [index, arg] of call.args.entries()) ask(arg, index < passed ? part : []);
+  }
+}
+
+function followRows(plan: Plan, ask: Ask): void {
+  for (const next of [...inputsOf(plan), ...shapersOf(plan)]) ask(next);
+  if (plan.kind === "unnest") ask(plan.array, [NO_FIELD]);
+}
+
+/** What decides a step's rows or their order, beside the rows of its inputs. */
+function shapersOf(plan: Plan): readonly Question["of"][] {
+  switch (plan.kind) {
+    case "filter":
+    case "join":
+      return plan.condition ? [plan.condition] : [];
+    case "sort":
+      return plan.keys.map(({ column }) => column);
+    case "aggregate":
+      return plan.keys.map(({ source }) => source);
+    case "setOperation":
+      return plan.distinct || plan.operator !== "UNION" ? plan.inputs.flatMap(({ values }) => values) : [];
+    case "cte":
+      return plansOf(plan.table);
+    case "oneRow":
+    case "scan":
+    case "with":
+    case "compute":
+    case "limit":
+    case "unnest":
+      return [];
+  }
+}
+
+const plansOf = ({ rows, step }: CommonTable): Plan[] => (step ? [rows.plan, step.plan] : [rows.plan]);

@@ -1,0 +1,115 @@
+import { structOfField } from "../bind/constructors.ts";
+import type { Plan } from "../bind/plan.ts";
+import type { Column, Typed } from "../bind/typed.ts";
+import { type Spot, tableHolder } from "./links.ts";
+
+/** The indexes of the fields that lead to a part of a value. Arrays are passed through. Empty for the whole. */
+export type Part = readonly number[];
+
+/** As a step of a `Part`: that the value is there, whatever its fields hold. */
+export const NO_FIELD = -1;
+
+/** Where a column's values come from. With a `part`, they tell only of that part of `values`. */
+export interface Definition {
+  readonly stored?: Spot;
+  readonly values: (Typed | Column)[];
+  readonly part?: Part;
+}
+
+export const isTyped = (node: object): node is Typed => "kind" in node && "shape" in node;
+
+/**
+ * What defines each column of some bound trees. They are searched as plain objects, so a node is found
+ * wherever it is kept, and a column of a kind of step that is unknown here is an error.
+ */
+export class Definitions {
+  private readonly byColumn = new Map<Column, Definition>();
+  private readonly nodes: Set<object>;
+  /** What a CTE or a wildcard hands to its readers, who may name none of it. */
+  private readonly offered = new Set<Typed>();
+  private readonly matchedByPosition: Typed[] = [];
+
+  constructor(roots: readonly object[]) {
+    this.nodes = new Set(roots);
+    for (const node of this.nodes) {
+      if (isTyped(node)) this.registerValue(node);
+      else if ("kind" in node) this.registerStep(node as Plan);
+      for (const child of Object.values(node)) if (typeof child === "object" && child) this.nodes.add(child);
+    }
+  }
+
+  of(column: Column): Definition {
+    const definition = this.byColumn.get(column);
+    if (definition) return definition;
+    throw new Error(`Nothing in the plan defines the column "${column.name}".`);
+  }
+
+  holds(node: object): boolean {
+    return this.nodes.has(node);
+  }
+
+  /** The values without which the text would not bind, whether or not the result needs them. */
+  *named(): Generator<{ of: Typed; part: Part }> {
+    for (const of of this.matchedByPosition) yield { of, part: [] };
+    for (const node of this.nodes) {
+      if (!isTyped(node) || node.starred || this.offered.has(node)) continue;
+      if (node.kind === "column" || structOfField(node)) yield { of: node, part: [NO_FIELD] };
+    }
+  }
+
+  private registerValue(value: Typed): void {
+    const parameters = "parameters" in value ? value.parameters : [];
+    for (const [index, parameter] of parameters.entries()) this.define(parameter, [value.args[index]]);
+  }
+
+  private registerStep(node: Plan): void {
+    switch (node.kind) {
+      case "scan": {
+        const holder = tableHolder(node.table.path);
+        for (const column of node.columns)
+          this.byColumn.set(column, { stored: { holder, column: column.name }, values: [] });
+        break;
+      }
+      case "cte": {
+        const { rows, step } = node.table;
+        for (const [index, column] of node.columns.entries())
+          this.define(column, [rows.values[index], step?.values[index]]);
+        break;
+      }
+      case "with":
+        for (const { rows, step } of node.tables)
+          for (const value of step ? [] : rows.values) this.offered.add(value);
+        break;
+      case "compute":
+        for (const { column, value } of node.definitions) this.define(column, [value]);
+        break;
+      case "aggregate":
+        for (const { column, source } of node.keys) this.define(column, [source]);
+        for (const { column, value } of node.calls) this.define(column, [value]);
+        break;
+      case "unnest":
+        this.define(node.element, [node.array]);
+        this.byColumn.set(node.offset, { values: [node.array], part: [NO_FIELD] });
+        break;
+      case "setOperation": {
+        const givers = node.operator === "EXCEPT" ? node.inputs.slice(0, 1) : node.inputs;
+        for (const [index, column] of node.columns.entries())
+          this.define(
+            column,
+            givers.map(({ values }) => values[index]),
+          );
+        const given = node.inputs.flatMap(({ values }) => values);
+        // A wildcard is a union of one table.
+        if (node.inputs.length === 1) for (const value of given) this.offered.add(value);
+        else for (const value of given) this.matchedByPosition.push(value);
+        break;
+      }
+    }
+  }
+
+  /** A parameter can be defined again, since grouping copies a subquery with other arguments. */
+  private define(column: Column, values: readonly (Typed | Column | undefined)[]): void {
+    const earlier = this.byColumn.get(column)?.values ?? [];
+    this.byColumn.set(column, { values: [...earlier, ...values.filter((value) => value !== undefined)] });
+  }
+}
