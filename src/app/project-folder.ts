@@ -4,16 +4,23 @@ import { fileURLToPath } from "node:url";
 import { UsageError } from "../model/errors.ts";
 
 const STATE_FOLDER = ".squall";
-const PROJECT_MARKS = ["squall.yml", "typhoon.cfg", "workflows", "dags", STATE_FOLDER];
+const DEFINITION_MARKS = ["squall.yml", "typhoon.cfg", "workflows", "dags"];
+const PROJECT_MARKS = [...DEFINITION_MARKS, STATE_FOLDER];
 
 function nearestWith(marks: readonly string[], folder: string): string | undefined {
   if (marks.some((mark) => existsSync(join(folder, mark)))) return folder;
   return dirname(folder) === folder ? undefined : nearestWith(marks, dirname(folder));
 }
 
-export function findProject(given?: string): string {
+/** Whether there is more of a project in it than state. */
+export const holdsDefinitions = (root: string): boolean =>
+  DEFINITION_MARKS.some((mark) => existsSync(join(root, mark)));
+
+/** `orHere` is for a process that takes the project from a database, and needs only a place for its own state. */
+export function findProject(given?: string, { orHere = false } = {}): string {
   const named = given || process.env.SQUALL_HOME || process.env.TYPHOON_HOME;
-  const root = named ? resolve(named) : nearestWith(PROJECT_MARKS, process.cwd());
+  const found = named ? resolve(named) : nearestWith(PROJECT_MARKS, process.cwd());
+  const root = found ?? (orHere ? process.cwd() : undefined);
   if (root && statSync(root, { throwIfNoEntry: false })?.isDirectory()) return root;
   throw new UsageError(
     root ? `There is no folder ${root}.` : "This folder is not inside a Squall project.",

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { diskFiles } from "../adapters/disk/project-files.ts";
 import { parseSchema } from "../adapters/files/schema.ts";
+import { FolderStore } from "../adapters/project-store/folder.ts";
 import { BUILT_IN_FOLDER } from "../compile/components.ts";
 import { Library } from "../compile/library.ts";
 import { Problems } from "../compile/problems.ts";
@@ -10,7 +10,8 @@ import { NotFoundError, SquallError } from "../model/errors.ts";
 import type { Problem } from "../model/problem.ts";
 import { quote, suggest } from "../model/suggest.ts";
 import { stringValue } from "../model/value.ts";
-import type { ProjectFiles } from "../ports/project-files.ts";
+import { CODE_MARK, type ProjectFiles } from "../ports/project-files.ts";
+import type { ProjectStore } from "../ports/project-store.ts";
 import { packageFile } from "./project-folder.ts";
 
 export const PARAMETER_VARIABLE = "SQUALL_PARAMETER_";
@@ -32,21 +33,45 @@ function withBuiltInComponents(own: ProjectFiles): ProjectFiles {
   };
 }
 
-/** A project's files. Nothing is cached, so each call sees them as they stand. */
+/** A project's files. Each call sees them as they stand in its store. */
 export class Project {
   readonly files: ProjectFiles;
+  private located?: { readonly code: string; readonly dataFiles: readonly string[] };
 
-  constructor(readonly root: string) {
-    this.files = withBuiltInComponents(diskFiles(root));
+  constructor(
+    /** This process's own folder, with its state and .venv. The files are there only if the store is that folder. */
+    readonly root: string,
+    readonly store: ProjectStore = new FolderStore(root),
+  ) {
+    this.files = withBuiltInComponents({
+      list: (folder) => store.tree.list(folder),
+      read: (path) => store.tree.read(path),
+    });
+  }
+
+  /** Catches up with what other processes have committed. */
+  refresh(): Promise<void> {
+    return this.store.refresh();
   }
 
   library(): Library {
-    return new Library(this.files);
+    return new Library(withBuiltInComponents(this.store.tree));
+  }
+
+  /** Changes when the environments do: with squall.yml, and with a revision's data files, which move as they change. */
+  settingsKey(): string {
+    const code = this.files.read(CODE_MARK);
+    if (code !== undefined && code !== this.located?.code) {
+      const environments = this.readSettings(new Problems(), (path) => this.store.tree.locate(path));
+      const seeds = [...environments.values()].flatMap(({ tables }) => tables);
+      this.located = { code, dataFiles: seeds.map(({ file }) => file) };
+    }
+    return JSON.stringify([this.files.read(SETTINGS_FILE), this.located?.dataFiles]);
   }
 
   environments(): Map<string, EnvironmentSettings> {
     const problems = new Problems();
-    const environments = this.readSettings(problems, (path) => resolve(this.root, path));
+    const environments = this.readSettings(problems, (path) => this.store.tree.locate(path));
     problems.throwIfAny();
     return environments;
   }
@@ -71,7 +96,7 @@ export class Project {
   settingsProblems(): Problem[] {
     const problems = new Problems();
     this.readSettings(problems, (path) => {
-      if (existsSync(resolve(this.root, path))) return path;
+      if (existsSync(this.store.tree.locate(path))) return path;
       throw new SquallError(`There is no file ${quote(path)}.`, "Give a path from the project's folder.");
     });
     return problems.list();

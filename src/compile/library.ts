@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { explain, NotFoundError, SquallError } from "../model/errors.ts";
 import type { Problem } from "../model/problem.ts";
 import { quote, suggest } from "../model/suggest.ts";
-import type { ProjectFiles, Revision } from "../ports/project-files.ts";
+import { CODE_MARK, type ProjectFiles, type Revision } from "../ports/project-files.ts";
 import { namesIn } from "./argument.ts";
 import { checkCall } from "./check-calls.ts";
 import { compileWorkflow } from "./compile-workflow.ts";
@@ -13,6 +13,9 @@ import { usesPython } from "./python-uses.ts";
 import { parseYaml, startOf } from "./yaml-tree.ts";
 
 export const WORKFLOW_FOLDERS = ["workflows", "dags"];
+
+export const isWorkflowPath = (path: string): boolean =>
+  WORKFLOW_FOLDERS.some((folder) => path.startsWith(`${folder}/`)) && /\.ya?ml$/i.test(path);
 
 const PYTHON_FOLDERS = ["functions", "transformations", "hooks"];
 
@@ -75,9 +78,11 @@ export class Library {
   /** The project's own Python. */
   pythonModules(): Revision {
     const paths = PYTHON_FOLDERS.flatMap((folder) => this.files.list(folder));
-    return Object.fromEntries(
-      paths.filter((path) => path.endsWith(".py")).map((path) => [path, this.moduleSource(path)]),
-    );
+    const modules = paths
+      .filter((path) => path.endsWith(".py"))
+      .map((path) => [path, this.moduleSource(path)]);
+    const code = this.files.read(CODE_MARK);
+    return { ...Object.fromEntries(modules), ...(code && { [CODE_MARK]: code }) };
   }
 
   /** Every problem in one workflow and those that it calls, or in the whole project. */
@@ -132,9 +137,7 @@ export class Library {
   }
 
   private paths(): string[] {
-    return WORKFLOW_FOLDERS.flatMap((folder) => this.files.list(folder)).filter((path) =>
-      /\.ya?ml$/i.test(path),
-    );
+    return WORKFLOW_FOLDERS.flatMap((folder) => this.files.list(folder)).filter(isWorkflowPath);
   }
 
   private compile(file: string): WorkflowFile {

@@ -6,5 +6,11 @@ export interface ProjectFiles {
   read(path: string): string | undefined;
 }
 
+/**
+ * Not a real file. Where a project is kept as revisions, it reads as a digest of all that Python can reach. A run
+ * pins it with its modules, and so finds the same files around them on any machine.
+ */
+export const CODE_MARK = "(code)";
+
 /** The files that a run was planned from, frozen. */
 export type Revision = Readonly<Record<string, string>>;

@@ -182,9 +182,10 @@ export type Hear = (stream: OutputStream, text: string) => Promise<void> | undef
 
 /** Python for one project in one environment. */
 export interface PythonHost {
-  readonly home: string;
+  /** The project's folder, for a run that pinned this `CODE_MARK`. */
+  home(code?: string): Promise<string>;
   /** All that a request printed is heard before its reply. */
-  start(hear: Hear): Promise<PythonProcess>;
+  start(home: string, hear: Hear): Promise<PythonProcess>;
   /** The variables and connections, as the `typhoon` package takes them, and the secrets among them. */
   readStores(reach?: Reach): Promise<{ payload: Json; secrets: string[] }>;
 }

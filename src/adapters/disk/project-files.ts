@@ -1,6 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { SquallError } from "../../model/errors.ts";
+import { isHidden } from "../../model/project-paths.ts";
 import { formatBytes } from "../../model/units.ts";
 import type { ProjectFiles } from "../../ports/project-files.ts";
 
@@ -15,15 +17,12 @@ export function diskFiles(root: string): ProjectFiles {
       .sort();
   };
   const read = (path: string): string | undefined => {
-    // Hidden paths hold state and keys, and `..` is one of them.
-    if (isAbsolute(path) || path.split(/[/\\]/).some((part) => part.startsWith("."))) {
-      throw new SquallError(
-        `${path} is hidden or outside the project.`,
-        "Give a path inside the project's folder.",
-      );
-    }
+    refuseIfOutside(path);
     try {
-      return readText(root, path);
+      const stats = statSync(join(root, path), { throwIfNoEntry: false });
+      if (!stats?.isFile()) return undefined;
+      refuseIfLong(path, stats.size);
+      return asText(path, readFileSync(join(root, path)));
     } catch (error) {
       throw error instanceof SquallError ? error : unreadable(path, error as NodeJS.ErrnoException);
     }
@@ -31,15 +30,24 @@ export function diskFiles(root: string): ProjectFiles {
   return { list, read };
 }
 
-function readText(root: string, path: string): string | undefined {
-  const stats = statSync(join(root, path), { throwIfNoEntry: false });
-  if (!stats?.isFile()) return undefined;
-  if (stats.size > MOST_BYTES)
-    throw new SquallError(`${path} is over ${formatBytes(MOST_BYTES)}.`, "Split it.");
-  return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(join(root, path)));
+/** Hidden paths hold state and keys. */
+export function refuseIfOutside(path: string): void {
+  if (!isAbsolute(path) && !isHidden(path)) return;
+  throw new SquallError(
+    `${path} is hidden or outside the project.`,
+    "Give a path inside the project's folder.",
+  );
+}
+
+export function asText(path: string, bytes: Buffer): string {
+  refuseIfLong(path, bytes.length);
+  if (!isUtf8(bytes)) throw new SquallError(`${path} is not UTF-8 text.`, "Save it as UTF-8.");
+  return new TextDecoder().decode(bytes);
+}
+
+function refuseIfLong(path: string, size: number): void {
+  if (size > MOST_BYTES) throw new SquallError(`${path} is over ${formatBytes(MOST_BYTES)}.`, "Split it.");
 }
 
 const unreadable = (path: string, { code }: NodeJS.ErrnoException): SquallError =>
-  code === "ERR_ENCODING_INVALID_ENCODED_DATA"
-    ? new SquallError(`${path} is not UTF-8 text.`, "Save it as UTF-8.")
-    : new SquallError(`${path} cannot be read (${code}).`, "Check its permissions, and where it links to.");
+  new SquallError(`${path} cannot be read (${code}).`, "Check its permissions, and where it links to.");

@@ -15,7 +15,10 @@ const LAST_WORDS = 2000;
 const WATCHDOG = 'read line; kill -s KILL -- "-$0"';
 
 export interface ProcessOptions {
+  /** Its .venv is used. */
   readonly root: string;
+  /** The working directory. */
+  readonly home: string;
   /** python/squall/__main__.py */
   readonly script: string;
   readonly hear: port.Hear;
@@ -38,9 +41,9 @@ export class PythonProcess implements port.PythonProcess {
   private wasKilled = false;
   private gone?: port.PythonGone;
 
-  constructor({ root, script, hear }: ProcessOptions) {
+  constructor({ root, home, script, hear }: ProcessOptions) {
     this.child = spawn(findPython(root), [script], {
-      cwd: root,
+      cwd: home,
       env: childEnvironment(),
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       detached: true,

@@ -1,20 +1,24 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import * as yaml from "yaml";
 import type { WorkflowFile } from "../../compile/library.ts";
+import { type Actor, SOLE_USER } from "../../model/access.ts";
 import { ConflictError, ProblemsError } from "../../model/errors.ts";
 import type { Problem } from "../../model/problem.ts";
+import { foldPath } from "../../model/project-paths.ts";
+import type { FileChange, ProjectTree } from "../../ports/project-store.ts";
 import { readName } from "../../tasks/fields.ts";
 import { checkPython } from "../python-check.ts";
 import { notesOf } from "../unattended/notes.ts";
 import { moveSwitches, switchOffEverywhere } from "../unattended/switches.ts";
 import type { Workspace } from "../workspace.ts";
 import { isArchived, markArchived } from "./archive.ts";
-import { diffOf, moveRevisions, openRevision, recordRevision } from "./revisions.ts";
+import { changeProject } from "./changes.ts";
+import { diffOf, moveRevisions, openRevision } from "./revisions.ts";
 import type { Studio } from "./studio.ts";
 import type { Draft, SaveConflict } from "./views/workflows.ts";
-import { createFile, replaceFile } from "./workflow-files.ts";
 import { textOf, versionOf, type WorkflowSet } from "./workflow-set.ts";
+
+const BYTE_ORDER_MARK = "\uFEFF";
 
 export class StaleSaveError extends ConflictError {
   constructor(
@@ -51,16 +55,16 @@ export async function createWorkflow(
   studio: Studio,
   workspace: Workspace,
   { text, copyOf }: Draft,
+  actor: Actor = SOLE_USER,
 ): Promise<string> {
   await checkInFull(studio, workspace, { text, copyOf });
-  return studio.inTurn(async () => {
-    const draft = studio.workflows().compile({ text, copyOf });
+  const { name } = await changeProject(studio, { actor, source: "studio" }, (set) => {
+    const draft = set.compile({ text, copyOf });
     refuseIfAny(draft.problems);
     const { name, file } = draft.workflow;
-    createFile(join(studio.project.root, file), draft.text);
-    await recordRevision(studio, name, draft.text, "studio");
-    return name;
+    return { name, copyOf, files: [{ path: file, after: Buffer.from(draft.text) }] };
   });
+  return name;
 }
 
 export async function copyWorkflow(
@@ -68,10 +72,11 @@ export async function copyWorkflow(
   workspace: Workspace,
   original: string,
   name: string,
+  actor: Actor = SOLE_USER,
 ): Promise<string> {
   const set = studio.workflows();
   const text = withName(set.mask(textOf(set.find(original))), readName(name));
-  return createWorkflow(studio, workspace, { text, copyOf: original });
+  return createWorkflow(studio, workspace, { text, copyOf: original }, actor);
 }
 
 function withName(text: string, name: string): string {
@@ -94,26 +99,42 @@ export async function saveWorkflow(
   workspace: Workspace,
   name: string,
   save: Save,
+  actor: Actor = SOLE_USER,
 ): Promise<string> {
   const edited = { text: save.text, replaces: name };
   findUnchanged(studio.workflows(), name, save);
   await checkInFull(studio, workspace, edited, save.secrets);
-  return studio.inTurn(async () => {
-    await recordRevision(studio, name, textOf(studio.workflows().find(name)), "disk");
-
-    // Nothing is awaited from this reading of the file until it is replaced.
-    const set = studio.workflows();
+  const { renamed } = await changeProject(studio, { actor, source: "studio" }, (set, tree) => {
     const current = findUnchanged(set, name, save);
     const draft = set.compile(edited, save.secrets);
     refuseIfAny(draft.problems);
-    replaceFile(join(studio.project.root, current.file), draft.text);
-
-    const { name: newName } = draft.workflow;
-    if (newName !== name) await followRename(studio, current, newName);
-    await recordRevision(studio, newName, draft.text, "studio");
-    studio.attendant.noticeEdit();
-    return newName;
+    const { name: to } = draft.workflow;
+    const files = rewrite(tree, current, to, draft.text);
+    if (to === name) return { files };
+    return { files, renamed: { from: name, to }, follow: () => followRename(studio, name, to) };
   });
+  return renamed?.to ?? name;
+}
+
+/** A byte order mark stays. A file that bore the workflow's name takes its new one, if that is free. */
+function rewrite(
+  tree: ProjectTree,
+  { name, file }: WorkflowFile,
+  newName: string,
+  text: string,
+): FileChange[] {
+  const before = tree.bytes(file);
+  const losesMark = before?.toString().startsWith(BYTE_ORDER_MARK) && !text.startsWith(BYTE_ORDER_MARK);
+  const after = Buffer.from(losesMark ? BYTE_ORDER_MARK + text : text);
+  const { dir, name: stem, ext } = posix.parse(file);
+  const path = posix.join(dir, newName + ext);
+  const isTaken = (): boolean =>
+    tree.list(dir).some((other) => other !== file && foldPath(other) === foldPath(path));
+  if (stem !== name || newName === name || isTaken()) return [{ path: file, before, after }];
+  return [
+    { path: file, before },
+    { path, after, movedFrom: file },
+  ];
 }
 
 function findUnchanged(set: WorkflowSet, name: string, save: Save): WorkflowFile {
@@ -128,11 +149,8 @@ function findUnchanged(set: WorkflowSet, name: string, save: Save): WorkflowFile
   });
 }
 
-async function followRename(studio: Studio, { name, file }: WorkflowFile, newName: string): Promise<void> {
-  const { project, stores } = studio;
-  const { dir, name: stem, ext } = posix.parse(file);
-  const newFile = join(project.root, dir, newName + ext);
-  if (stem === name && !existsSync(newFile)) renameSync(join(project.root, file), newFile);
+async function followRename(studio: Studio, name: string, newName: string): Promise<void> {
+  const { stores } = studio;
   await moveRevisions(studio, name, newName);
   await stores.upkeep.renameWorkflow(name, newName);
   await stores.metadata.moveCollections(notesOf(name), notesOf(newName));
@@ -148,10 +166,11 @@ export async function restoreRevision(
   name: string,
   id: string,
   version: string,
+  actor: Actor = SOLE_USER,
 ): Promise<string> {
   const { text: secrets } = await openRevision(studio, name, id);
   const text = withName(studio.workflows().mask(secrets), name);
-  return saveWorkflow(studio, workspace, name, { text, version, secrets });
+  return saveWorkflow(studio, workspace, name, { text, version, secrets }, actor);
 }
 
 export function archiveWorkflow(studio: Studio, name: string, archived: boolean): Promise<void> {
@@ -163,12 +182,15 @@ export function archiveWorkflow(studio: Studio, name: string, archived: boolean)
 }
 
 /** Its runs and revisions stay, and a new workflow of the same name finds them. */
-export function deleteWorkflow(studio: Studio, name: string): Promise<void> {
-  return studio.inTurn(async () => {
-    const workflow = studio.workflows().find(name);
-    await recordRevision(studio, name, textOf(workflow), "disk");
-    await switchOffEverywhere(studio, name);
-    rmSync(join(studio.project.root, workflow.file));
-    await markArchived(studio.stores.metadata, name, false);
+export async function deleteWorkflow(studio: Studio, name: string, actor: Actor = SOLE_USER): Promise<void> {
+  await changeProject(studio, { actor, source: "studio" }, (set, tree) => {
+    const { file } = set.find(name);
+    return {
+      files: [{ path: file, before: tree.bytes(file) }],
+      async follow() {
+        await switchOffEverywhere(studio, name);
+        await markArchived(studio.stores.metadata, name, false);
+      },
+    };
   });
 }

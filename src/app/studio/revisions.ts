@@ -1,4 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { WorkflowFile } from "../../compile/library.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import { quote } from "../../model/suggest.ts";
 import type { Studio } from "./studio.ts";
@@ -15,44 +17,68 @@ interface Revision extends RevisionSummary {
   readonly version: string;
 }
 
-/** Oldest first. */
+/** Oldest first. Two servers may record one text at once, and the record that knows its author then stands. */
 async function revisionsOf({ stores }: Studio, workflow: string): Promise<Revision[]> {
-  return (await stores.metadata.list(logOf(workflow))).map(({ text }) => JSON.parse(text));
+  const revisions: Revision[] = [];
+  for (const { text } of await stores.metadata.list(logOf(workflow))) {
+    const revision: Revision = JSON.parse(text);
+    const twin = revisions.at(-1)?.version === revision.version ? revisions.pop() : undefined;
+    revisions.push({
+      ...(twin && twin.source !== "disk" ? twin : revision),
+      id: String(revisions.length + 1),
+    });
+  }
+  return revisions;
 }
 
-async function append({ stores }: Studio, workflow: string, revision: Revision): Promise<void> {
-  await stores.metadata.put(logOf(workflow), revision.id, JSON.stringify(revision));
-}
-
-/** Does nothing if the newest revision has this text. Call it in turn. */
 export async function recordRevision(
-  studio: Studio,
+  { stores, vault }: Studio,
   workflow: string,
   text: string,
-  source: Revision["source"],
+  { source, by }: Pick<Revision, "source" | "by">,
 ): Promise<void> {
-  const earlier = await revisionsOf(studio, workflow);
   const version = versionOf(text);
-  if (earlier.at(-1)?.version === version) return;
-  await studio.stores.metadata.put(TEXTS, version, studio.vault.seal(text));
-  const id = String(earlier.length + 1);
-  await append(studio, workflow, { id, version, source, savedAt: new Date().toISOString() });
+  await stores.metadata.put(TEXTS, version, vault.seal(text));
+  const revision = { version, source, by, savedAt: new Date().toISOString() };
+  await stores.metadata.put(logOf(workflow), randomUUID(), JSON.stringify(revision));
+}
+
+/** Records a text that came by another way than a save, unless it has been replaced meanwhile. Call it in turn. */
+export async function recordAsFound(studio: Studio, workflow: WorkflowFile): Promise<void> {
+  const { project } = studio;
+  const text = textOf(workflow);
+  if ((await revisionsOf(studio, workflow.name)).at(-1)?.version === versionOf(text)) return;
+  // Another server's save may be in the log, and not yet in this one's files.
+  await project.refresh();
+  if (
+    project.store.tree
+      .bytes(workflow.file)
+      ?.toString()
+      .replace(/^\uFEFF/, "") === text
+  )
+    await recordRevision(studio, workflow.name, text, { source: "disk" });
 }
 
 /** They follow whatever an earlier workflow of the new name left. Call it in turn. */
-export async function moveRevisions(studio: Studio, from: string, to: string): Promise<void> {
-  let count = (await revisionsOf(studio, to)).length;
-  for (const revision of await revisionsOf(studio, from)) {
-    await append(studio, to, { ...revision, id: String(++count) });
-    await studio.stores.metadata.delete(logOf(from), revision.id);
-  }
+export async function moveRevisions(
+  { stores: { metadata } }: Studio,
+  from: string,
+  to: string,
+): Promise<void> {
+  const records = await metadata.list(logOf(from));
+  await metadata.update(
+    logOf(to),
+    records.map(({ text }) => [randomUUID(), text]),
+  );
+  await metadata.update(
+    logOf(from),
+    records.map(({ key }) => [key, undefined]),
+  );
 }
 
 /** Newest first, and that is the file as it stands. */
 export async function listRevisions(studio: Studio, workflow: string): Promise<RevisionSummary[]> {
-  await studio.inTurn(() =>
-    recordRevision(studio, workflow, textOf(studio.workflows().find(workflow)), "disk"),
-  );
+  await studio.inTurn(() => recordAsFound(studio, studio.workflows().find(workflow)));
   return (await revisionsOf(studio, workflow)).map(({ version: _, ...summary }) => summary).reverse();
 }
 

@@ -6,9 +6,10 @@ import type { Problem } from "../../model/problem.ts";
 
 const PLACEHOLDER = "********";
 const DECLARES_SECRET = /\btype['"]?\s*:\s*['"]?secret/i;
+const SETS_ENVIRONMENTS = /^['"]?environments\b/m;
 
-/** The names of a workflow's secret parameters. */
-export type SecretsOf = (workflow: string) => ReadonlySet<string>;
+/** The names of a workflow's secret parameters, or those of every workflow. */
+export type SecretsOf = (workflow?: string) => ReadonlySet<string>;
 
 interface Spot {
   /** Finds the same secret in another version of the text. */
@@ -22,7 +23,9 @@ interface Spot {
 /** Refuses text that is too broken to tell where its secrets are. */
 export function maskSecrets(text: string, secretsOf: SecretsOf): string {
   const document = parse(text);
-  if (document.errors.length > 0 && DECLARES_SECRET.test(text)) {
+  const setsSecret = (): boolean =>
+    SETS_ENVIRONMENTS.test(text) && [...secretsOf()].some((name) => text.includes(name));
+  if (document.errors.length > 0 && (DECLARES_SECRET.test(text) || setsSecret())) {
     const line = text.slice(0, document.errors[0]?.pos[0]).split("\n").length;
     throw new ConflictError(
       `The file is not valid YAML at line ${line}, so its secrets cannot be hidden.`,
@@ -82,7 +85,7 @@ function replace(text: string, spots: readonly Spot[], spell: (spot: Spot) => st
   return pieces.join("") + text.slice(spots.at(-1)?.end ?? 0);
 }
 
-/** The values of secret parameters, and what tasks pass to their children's. In the order of the text. */
+/** The values of secret parameters: their own, an environment's, and what a task passes. In the order of the text. */
 function findSecrets(text: string, document: yaml.Document.Parsed, secretsOf: SecretsOf): Spot[] {
   const tree = new Tree(document);
   const spots = new Map<number, Spot>();
@@ -97,6 +100,12 @@ function findSecrets(text: string, document: yaml.Document.Parsed, secretsOf: Se
   for (const [name, parameter] of tree.entriesAt(document.contents, "parameters")) {
     if (!tree.textsAt(parameter, "type").some((type) => type.toLowerCase() === "secret")) continue;
     for (const value of tree.at(parameter, "value")) add(value, name, ["parameters", name, "value"]);
+  }
+  for (const [environment, settings] of tree.entriesAt(document.contents, "environments")) {
+    for (const [name, value] of tree.entriesAt(settings, "parameters")) {
+      if (secretsOf().has(name))
+        add(value, `${environment}/${name}`, ["environments", environment, "parameters", name]);
+    }
   }
   for (const { task, path } of tree.tasksIn(document.contents, [])) {
     for (const args of tree.at(task, "args")) {

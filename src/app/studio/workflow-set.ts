@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
+import { asText } from "../../adapters/disk/project-files.ts";
 import { Library, type WorkflowFile } from "../../compile/library.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import type { Problem } from "../../model/problem.ts";
 import { quote } from "../../model/suggest.ts";
 import type { ProjectFiles } from "../../ports/project-files.ts";
 import { FrozenFiles } from "./frozen-files.ts";
-import { maskSecrets, type SecretsOf, unmaskSecrets } from "./secret-text.ts";
+import { maskSecrets, type SecretsOf, type Unmasked, unmaskSecrets } from "./secret-text.ts";
 import type { Draft } from "./views/workflows.ts";
 
 const NEW_FILE = "workflows/untitled.yml";
@@ -59,14 +60,24 @@ export class WorkflowSet {
     return maskSecrets(text, this.secretsOf);
   }
 
+  /** Puts back the secrets that `mask` hid in `stored`. */
+  unmask(masked: string, stored: string): Unmasked {
+    return unmaskSecrets(masked, stored, this.secretsOf);
+  }
+
+  /** The set as it would be with these files in place of its own. One with no contents is deleted. */
+  with(changed: readonly (readonly [path: string, bytes: Buffer | undefined])[]): WorkflowSet {
+    return new WorkflowSet(withFiles(this.files, new Map(changed), asText));
+  }
+
   /** `secrets` is the text that its secrets come from, if not that of the workflow that it names. */
   compile({ text, replaces, copyOf }: Draft, secrets?: string): CompiledDraft {
     const origin = replaces ?? copyOf;
     const stored = secrets ?? (origin === undefined ? "" : textOf(this.find(origin)));
-    const { toSave, toCheck, problems: missing } = unmaskSecrets(text, stored, this.secretsOf);
+    const { toSave, toCheck, problems: missing } = this.unmask(text, stored);
     const name = nameIn(toCheck);
     const file = replaces === undefined ? this.freePath(name, copyOf) : this.find(replaces).file;
-    const library = new Library(withFile(this.files, file, toCheck));
+    const library = new Library(withFiles(this.files, new Map([[file, toCheck]]), (_, text) => text));
     const found = library.named(name).find((workflow) => workflow.file === file);
     const workflow = found ?? library.all().find((workflow) => workflow.file === file);
     if (!workflow) throw new Error(`${file} is missing from its own library.`);
@@ -92,12 +103,27 @@ export class WorkflowSet {
   }
 
   private readonly secretsOf: SecretsOf = (name) => {
-    const parameters = this.library.named(name).flatMap(({ plan }) => [...(plan?.parameters.values() ?? [])]);
+    const workflows = name === undefined ? this.library.all() : this.library.named(name);
+    const parameters = workflows.flatMap(({ plan }) => [...(plan?.parameters.values() ?? [])]);
     return new Set(parameters.filter(({ type }) => type === "secret").map(({ name }) => name));
   };
 }
 
-const withFile = (files: ProjectFiles, file: string, text: string): ProjectFiles => ({
-  list: (folder) => [...new Set([...files.list(folder), ...(file.startsWith(`${folder}/`) ? [file] : [])])],
-  read: (path) => (path === file ? text : files.read(path)),
+const withFiles = <T>(
+  files: ProjectFiles,
+  changed: ReadonlyMap<string, T | undefined>,
+  decode: (path: string, contents: T) => string,
+): ProjectFiles => ({
+  list: (folder) =>
+    [
+      ...new Set([
+        ...files.list(folder),
+        ...[...changed.keys()].filter((path) => path.startsWith(`${folder}/`)),
+      ]),
+    ].filter((path) => !changed.has(path) || changed.get(path) !== undefined),
+  read(path) {
+    if (!changed.has(path)) return files.read(path);
+    const contents = changed.get(path);
+    return contents === undefined ? undefined : decode(path, contents);
+  },
 });

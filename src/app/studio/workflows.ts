@@ -1,5 +1,3 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { diskFiles } from "../../adapters/disk/project-files.ts";
 import type { WorkflowFile } from "../../compile/library.ts";
 import { allTasks } from "../../compile/plan.ts";
@@ -11,7 +9,7 @@ import { packageFile } from "../project-folder.ts";
 import type { Workspace } from "../workspace.ts";
 import { archivedNames, isArchived } from "./archive.ts";
 import { declaredParameters } from "./parameter-hints.ts";
-import { recordRevision } from "./revisions.ts";
+import { recordAsFound } from "./revisions.ts";
 import type { Studio } from "./studio.ts";
 import type { Sample, WorkflowDocument, WorkflowSummary } from "./views/workflows.ts";
 import { textOf, versionOf, WorkflowSet } from "./workflow-set.ts";
@@ -43,9 +41,7 @@ export async function listWorkflows(
     problemCount: problems.filter((problem) => problem.file in sources).length,
     archived: archived.has(name),
     access: describeAccess(pass, { name, plan }),
-    updatedAt: (
-      statSync(join(project.root, file), { throwIfNoEntry: false })?.mtime ?? new Date()
-    ).toISOString(),
+    updatedAt: new Date(project.store.tree.stat(file)?.at ?? Date.now()).toISOString(),
     lastRun: lastRuns.get(name),
   }));
 }
@@ -74,9 +70,7 @@ export async function readWorkflow(
   const stored = textOf(workflow);
   const text = set.mask(stored);
   // What was opened can then be got back, whatever becomes of the file.
-  await studio.inTurn(async () => {
-    if (set.isCurrent) await recordRevision(studio, name, stored, "disk");
-  });
+  await studio.inTurn(() => recordAsFound(studio, workflow));
   // Afresh, since the workflow may have got its owner just now.
   const pass = await Pass.of(actor, studio.stores);
   const { problems } = set.compile({ text, replaces: name });

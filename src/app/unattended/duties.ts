@@ -1,7 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { declaredName } from "../../compile/components.ts";
-import { Library, WORKFLOW_FOLDERS } from "../../compile/library.ts";
+import { isWorkflowPath, Library, WORKFLOW_FOLDERS } from "../../compile/library.ts";
 import type { Plan } from "../../compile/plan.ts";
 import { Problems } from "../../compile/problems.ts";
 import { startOf } from "../../compile/yaml-tree.ts";
@@ -72,15 +70,14 @@ export class DutyReader {
       new Problems().attempt(startOf(file), () => files.read(file)) ?? "";
     this.filesByName ??= new Map(
       WORKFLOW_FOLDERS.flatMap((folder) => files.list(folder))
-        .filter((file) => /\.ya?ml$/i.test(file))
+        .filter(isWorkflowPath)
         .map((file) => [declaredName(file, textOf(file)), file]),
     );
     return this.filesByName.get(workflow);
   }
 
   private stat(file: string): { stamp: string; at: number } | undefined {
-    const stats = statSync(join(this.project.root, file), { throwIfNoEntry: false });
-    return stats && { stamp: `${stats.ctimeMs}/${stats.size}`, at: Math.floor(stats.ctimeMs) };
+    return this.project.store.tree.stat(file);
   }
 }
 

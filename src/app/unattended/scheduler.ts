@@ -58,6 +58,8 @@ export class Scheduler {
     if (now < this.lastTime) for (const { current } of this.tracked.values()) this.track(current);
     this.lastTime = now;
     await this.store([]);
+    // After the switches, so that the files are no older than those by which a rival has moved one.
+    await this.studio.project.refresh();
     // A tick never fires by a schedule that its file no longer has.
     await this.store(this.editsOf(this.due(now), now, Infinity));
     const moves = this.due(now).map((current) =>

@@ -4,7 +4,7 @@ import { taskDefinitions } from "../../compile/python-uses.ts";
 import { intervalOf } from "../../expression/built-ins.ts";
 import type { Place, Problem } from "../../model/problem.ts";
 import type { Reach } from "../../ports/connections.ts";
-import type { Revision } from "../../ports/project-files.ts";
+import { CODE_MARK, type Revision } from "../../ports/project-files.ts";
 import type * as port from "../../ports/python.ts";
 import { digest } from "../once.ts";
 import { type Audience, Printed } from "./printed.ts";
@@ -105,15 +105,17 @@ export class PythonSession {
   }
 
   private async start(): Promise<port.PythonProcess> {
-    const { host, modules, reach } = this.options;
-    const process = await host.start((stream, text) => this.printed.hear(stream, text));
+    const { host, modules: pinned, reach } = this.options;
+    const { [CODE_MARK]: code, ...modules } = pinned;
+    const home = await host.home(code);
+    const process = await host.start(home, (stream, text) => this.printed.hear(stream, text));
     try {
       this.stores ??= host.readStores(reach);
       const { payload: stores, secrets } = await this.stores;
       this.passwords = secrets;
       for (const secret of secrets) this.printed.addPassword(secret);
-      this.inputsDigest = digest(JSON.stringify([modules, stores]));
-      await this.ask(process, "load", { home: host.home, modules, stores });
+      this.inputsDigest = digest(JSON.stringify([pinned, stores]));
+      await this.ask(process, "load", { home, modules, stores });
       if (this.definition) await this.ask(process, "define", this.definition);
       return process;
     } catch (error) {

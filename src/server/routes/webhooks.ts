@@ -20,6 +20,7 @@ export const webhooks = (studio: Studio): Hono =>
         "Get it with: squall trigger key WORKFLOW TRIGGER",
       );
     }
+    await studio.project.refresh();
     const id = ID_HEADERS.map((header) => req.header(header)).find(Boolean);
     const delivery = await receiveWebhook(studio, name, { id, body: await readEvent(context) });
     studio.worker.wake();

@@ -53,7 +53,12 @@ export const workflow = z
   })
   .meta({ id: "Workflow" });
 
-export const revision = z.object({ id: z.string(), savedAt: time, source: z.enum(["studio", "disk"]) });
+export const revision = z.object({
+  id: z.string(),
+  savedAt: time,
+  source: z.enum(["studio", "push", "disk"]),
+  by: z.string().optional(),
+});
 
 export const validation = z.union([
   z.object({ status: z.literal("valid"), bytesProcessed: z.number(), schema }),

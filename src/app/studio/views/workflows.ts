@@ -53,7 +53,9 @@ export interface RevisionSummary {
   readonly id: string;
   readonly savedAt: string;
   /** `disk` is a state that the studio found there. */
-  readonly source: "studio" | "disk";
+  readonly source: "studio" | "push" | "disk";
+  /** The account that saved or pushed it, on a server where people sign in. */
+  readonly by?: string;
 }
 
 export interface RevisionDetail extends RevisionSummary {

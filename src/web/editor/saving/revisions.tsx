@@ -24,6 +24,13 @@ export default function Revisions(props: RevisionsProps): ReactNode {
   );
 }
 
+function describe({ savedAt, source, by }: RevisionSummary): string {
+  const how = { studio: by && `saved by ${by}`, push: by ? `pushed by ${by}` : "pushed", disk: "on disk" }[
+    source
+  ];
+  return how ? `${formatTime(savedAt)}, ${how}` : formatTime(savedAt);
+}
+
 function Browser({
   saved,
   revisions,
@@ -66,14 +73,14 @@ function Browser({
   return (
     <Group align="flex-start" wrap="nowrap" mih={320}>
       <Stack gap={2} w={250} flex="none" mah="64vh" style={{ overflowY: "auto" }}>
-        {revisions.map(({ savedAt, source }, position) => (
+        {revisions.map((revision, position) => (
           <NavLink
             key={numberOf(position)}
             component="button"
             bdrs="sm"
             active={position === index}
             label={`Revision ${numberOf(position)}${position === 0 ? " (current)" : ""}`}
-            description={`${formatTime(savedAt)}${source === "disk" ? ", on disk" : ""}`}
+            description={describe(revision)}
             onClick={() => {
               setIndex(position);
               setAgainst(position + 1);

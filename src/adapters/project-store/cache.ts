@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Contents } from "../../ports/project-store.ts";
+import { createOnce } from "../create-once.ts";
+import { unpack } from "./contents.ts";
+
+const DRAFT = "draft-";
+/** A draft that is older than this was left by a crash. */
+const DRAFT_LIFE_MS = 3_600_000;
+
+/** Real files for the programs that need them. Each entry is named by a digest, so processes may share the folder. */
+export class Cache {
+  private readonly unpacking = new Map<string, Promise<void>>();
+
+  constructor(private readonly folder: string) {}
+
+  /** Its path and time stay the same while its contents do, so a table is not loaded from it again. */
+  file(hash: string, name: string, bytes?: Buffer): string {
+    const file = join(this.folder, hash, name);
+    if (!bytes || existsSync(file)) return file;
+    mkdirSync(dirname(file), { recursive: true });
+    createOnce(file, (draft) => writeFileSync(draft, bytes, { flush: true }));
+    return file;
+  }
+
+  async tree(digest: string, load: () => Promise<Contents>): Promise<string> {
+    const folder = join(this.folder, digest);
+    if (existsSync(folder)) return folder;
+    const work = this.unpacking.get(digest) ?? this.unpackAs(folder, load);
+    this.unpacking.set(digest, work);
+    await work.finally(() => this.unpacking.delete(digest));
+    return folder;
+  }
+
+  /** The entries are listed before `wanted` is asked, so one that is made meanwhile stays. */
+  async keepOnly(wanted: () => Promise<ReadonlySet<string>>): Promise<void> {
+    if (!existsSync(this.folder)) return;
+    const names = await readdir(this.folder);
+    const kept = await wanted();
+    for (const name of names.filter((name) => !kept.has(name))) {
+      const path = join(this.folder, name);
+      const madeAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? Infinity;
+      if (!name.startsWith(DRAFT) || Date.now() - madeAt > DRAFT_LIFE_MS)
+        await rm(path, { recursive: true, force: true });
+    }
+  }
+
+  private async unpackAs(folder: string, load: () => Promise<Contents>): Promise<void> {
+    const draft = join(this.folder, DRAFT + randomUUID());
+    try {
+      await unpack(draft, await load());
+      await rename(draft, folder);
+    } catch (error) {
+      if (!existsSync(folder)) throw error;
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
+  }
+}

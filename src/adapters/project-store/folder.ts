@@ -1,0 +1,52 @@
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import { isDefinition } from "../../model/project-paths.ts";
+import type { CommitOptions, FileChange, ProjectStore, ProjectTree } from "../../ports/project-store.ts";
+import { diskFiles } from "../disk/project-files.ts";
+
+const UNWATCHED = /(^|[/\\])(\.|(node_modules|__pycache__|venv)($|[/\\]))/;
+
+/** A project that is a folder on disk. It has no past: each call sees the files as they stand. */
+export class FolderStore implements ProjectStore {
+  readonly tree: ProjectTree;
+
+  constructor(private readonly root: string) {
+    const statsOf = (path: string): Stats | undefined =>
+      statSync(join(root, path), { throwIfNoEntry: false });
+    this.tree = {
+      ...diskFiles(root),
+      stat(path) {
+        const stats = statsOf(path);
+        return stats && { stamp: `${stats.ctimeMs}/${stats.size}`, at: Math.floor(stats.ctimeMs) };
+      },
+      bytes: (path) => (statsOf(path)?.isFile() ? readFileSync(join(root, path)) : undefined),
+      locate: (path) => resolve(root, path),
+      contents: async () => (await (await import("./scan.ts")).scanFolder(root)).contents,
+    };
+  }
+
+  async refresh(): Promise<void> {}
+
+  async commit(_: ProjectTree, changes: readonly FileChange[], options?: CommitOptions): Promise<boolean> {
+    return (await import("./write.ts")).writeChanges(this.root, changes, options);
+  }
+
+  async checkout(): Promise<string> {
+    return this.root;
+  }
+
+  async watch(...[onChange, onError]: Parameters<ProjectStore["watch"]>): ReturnType<ProjectStore["watch"]> {
+    const { root } = this;
+    const watcher = (await import("chokidar"))
+      .watch(root, {
+        ignoreInitial: true,
+        followSymlinks: false,
+        ignored: (path, stats) =>
+          UNWATCHED.test(relative(root, path)) || (stats?.isFile() === true && !isDefinition(path)),
+      })
+      .on("all", (_, path) => isDefinition(path) && onChange(relative(root, path).replaceAll(sep, "/")))
+      .on("error", onError);
+    await new Promise<void>((resolve) => watcher.once("ready", resolve));
+    return () => watcher.close();
+  }
+}

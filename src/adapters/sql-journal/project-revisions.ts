@@ -1,0 +1,108 @@
+import type { Kysely } from "kysely";
+import { LIVE_STATUSES, RESUMABLE_DAYS, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { DAY_MS } from "../../model/units.ts";
+import type { Clock } from "../../ports/clock.ts";
+import type { NewRevision, ProjectRevision, ProjectRevisions } from "../../ports/project-revisions.ts";
+import { takeTurn } from "./dialect.ts";
+import type { Database, Tables } from "./schema.ts";
+
+/** So many are kept though no run needs them. It covers a run that is being created, and clocks that differ. */
+export const SPARE_REVISIONS = 20;
+
+const FIELDS = ["number", "manifest", "code"] as const;
+
+type ProjectTables = {
+  project_revisions: { number: number; manifest: string; code: string; created_at: string };
+  /** `dropped_in` is the first revision after the last that has it, or null if the newest has it. */
+  project_blobs: { hash: string; sealed: string; dropped_in: number | null };
+};
+
+type ProjectDatabase = Kysely<Tables & ProjectTables>;
+
+export class SqlProjectRevisions implements ProjectRevisions {
+  private readonly db: ProjectDatabase;
+
+  constructor(
+    db: Database,
+    private readonly clock: Clock,
+  ) {
+    this.db = db.withTables<ProjectTables>();
+  }
+
+  newestAfter(number: number): Promise<ProjectRevision | undefined> {
+    return newestFirst(this.db).where("number", ">", number).executeTakeFirst();
+  }
+
+  withCode(code: string): Promise<ProjectRevision | undefined> {
+    return newestFirst(this.db).where("code", "=", code).executeTakeFirst();
+  }
+
+  async blobs(hashes: readonly string[]): Promise<Map<string, string>> {
+    if (hashes.length === 0) return new Map();
+    const rows = await this.db.selectFrom("project_blobs").selectAll().where("hash", "in", hashes).execute();
+    return new Map(rows.map(({ hash, sealed }) => [hash, sealed]));
+  }
+
+  append({ added, dropped, ...revision }: NewRevision): Promise<boolean> {
+    const { number } = revision;
+    return this.db.transaction().execute(async (db) => {
+      await takeTurn(db, "project");
+      if (await newestFirst(db).where("number", ">=", number).executeTakeFirst()) return false;
+      const created_at = new Date(this.clock.now()).toISOString();
+      await db
+        .insertInto("project_revisions")
+        .values({ ...revision, created_at })
+        .execute();
+      if (added.size > 0) {
+        await db
+          .insertInto("project_blobs")
+          .values([...added].map(([hash, sealed]) => ({ hash, sealed })))
+          .onConflict((conflict) => conflict.column("hash").doUpdateSet({ dropped_in: null }))
+          .execute();
+      }
+      if (dropped.length > 0)
+        await db
+          .updateTable("project_blobs")
+          .set({ dropped_in: number })
+          .where("hash", "in", dropped)
+          .execute();
+      const oldest = (await this.oldestInUse(db, number)) - SPARE_REVISIONS;
+      await db.deleteFrom("project_revisions").where("number", "<", oldest).execute();
+      await db.deleteFrom("project_blobs").where("dropped_in", "<=", oldest).execute();
+      return true;
+    });
+  }
+
+  async digests(): Promise<Set<string>> {
+    const rows = await this.db
+      .selectFrom("project_blobs")
+      .select("hash")
+      .union(this.db.selectFrom("project_revisions").select("code as hash"))
+      .execute();
+    return new Set(rows.map(({ hash }) => hash));
+  }
+
+  /** The first revision that was made after the oldest run that can still go on with the files that it pinned. */
+  private async oldestInUse(db: ProjectDatabase, newest: number): Promise<number> {
+    const expiry = new Date(this.clock.now() - RESUMABLE_DAYS * DAY_MS).toISOString();
+    const oldestRun = db
+      .selectFrom("runs")
+      .select(({ fn }) => fn.min("runs.created_at").as("at"))
+      .where("status", "in", [...LIVE_STATUSES, ...UNSETTLED_STATUSES])
+      .where((is) =>
+        is.or([
+          is("status", "in", LIVE_STATUSES),
+          is(is.fn.coalesce("started_at", "created_at"), ">=", expiry),
+        ]),
+      );
+    const { number } = await db
+      .selectFrom("project_revisions")
+      .select(({ fn }) => fn.min<number | null>("number").as("number"))
+      .where("created_at", ">=", oldestRun)
+      .executeTakeFirstOrThrow();
+    return number ?? newest;
+  }
+}
+
+const newestFirst = (db: ProjectDatabase) =>
+  db.selectFrom("project_revisions").select(FIELDS).orderBy("number", "desc").limit(1);

@@ -1,0 +1,56 @@
+import { hashOf } from "../../adapters/project-store/contents.ts";
+import type { FileChange } from "../../ports/project-store.ts";
+import type { Studio } from "../studio/studio.ts";
+import type { WorkflowSet } from "../studio/workflow-set.ts";
+import { maskIfSound } from "./masking.ts";
+import type { RemoteFile } from "./views.ts";
+
+// The server remembers how each file came to be as it is, so that a folder with no memory of its own can tell
+// what its push would undo. A record counts only while its hash is the file's, so a lost one errs on the safe side.
+
+const ORIGINS = "file-origins";
+const MOST_EARLIER = 20;
+const MOST_DELETED = 1000;
+
+export type Origin = Omit<RemoteFile, "path" | "maskedHash">;
+
+/** By path, the last changed last. */
+export async function readOrigins({ stores }: Studio): Promise<Map<string, Origin>> {
+  return new Map((await stores.metadata.list(ORIGINS)).map(({ key, text }) => [key, JSON.parse(text)]));
+}
+
+/** Of a file that has this hash now. */
+export function originNow(recorded: Origin | undefined, hash: string | null): Origin {
+  if (recorded?.hash === hash) return recorded;
+  return { hash, source: "disk", earlier: recorded ? [...recorded.earlier, recorded.hash] : [] };
+}
+
+/** `set` has the files as they were before. */
+export async function recordOrigins(
+  studio: Studio,
+  changes: readonly FileChange[],
+  { source, by }: Pick<Origin, "source" | "by">,
+  set: WorkflowSet,
+): Promise<void> {
+  const origins = await readOrigins(studio);
+  const at = new Date(studio.clock.now()).toISOString();
+  const records = changes.map(({ path, before, after }): [string, Origin] => {
+    const old = originNow(origins.get(path), hashOf(before) ?? null);
+    const masked = before && maskIfSound(set, path, before);
+    const replaced = before || origins.has(path) ? new Set([old.hash, hashOf(masked) ?? old.hash]) : [];
+    const earlier = [...old.earlier, ...replaced].slice(-MOST_EARLIER);
+    origins.delete(path);
+    return [path, { hash: hashOf(after) ?? null, source, by, at, earlier }];
+  });
+  const forgotten = [...origins].filter(([, { hash }]) => hash === null).slice(0, -MOST_DELETED);
+  await writeOrigins(studio, [...records, ...forgotten.map(([path]) => [path, undefined] as const)]);
+}
+
+export const writeOrigins = (
+  { stores }: Studio,
+  records: readonly (readonly [path: string, origin: Origin | undefined])[],
+): Promise<void> =>
+  stores.metadata.update(
+    ORIGINS,
+    records.map(([path, origin]) => [path, origin && JSON.stringify(origin)]),
+  );
