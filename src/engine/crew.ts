@@ -1,3 +1,4 @@
+import type { Family } from "./context.ts";
 import { Halt, TaskFailure } from "./stops.ts";
 
 const isDoubt = (error: unknown): error is Halt =>
@@ -8,8 +9,15 @@ export class Crew {
   private readonly errors: unknown[] = [];
   private busy = 0;
   private wake: (() => void) | undefined;
+  /** Under the debugger, the same work starts as in any run, but each piece waits for the one before it. */
+  private turn: Promise<void> | undefined;
 
-  constructor(private readonly limit: number) {}
+  constructor(
+    private readonly limit: number,
+    family: Pick<Family, "debugger">,
+  ) {
+    this.turn = family.debugger && Promise.resolve();
+  }
 
   get hasFailed(): boolean {
     return this.errors.length > 0;
@@ -30,12 +38,13 @@ export class Crew {
 
   start(work: () => Promise<void>): void {
     this.busy++;
-    void work()
+    const ended = (this.turn?.then(work) ?? work())
       .catch((error: unknown) => this.errors.push(error))
       .then(() => {
         this.busy--;
         this.wake?.();
       });
+    this.turn &&= ended;
   }
 
   /** Resolves when the next piece of work ends. */

@@ -1,5 +1,4 @@
-import type { Task } from "../compile/plan.ts";
-import { ITERATION_ID, magicNames } from "../expression/built-ins.ts";
+import type { Plan, Task } from "../compile/plan.ts";
 import { elementsOf } from "../model/array-value.ts";
 import { accept } from "../model/parameter.ts";
 import { formatTableName, parseTableName, type TableName } from "../model/table-name.ts";
@@ -8,6 +7,7 @@ import type { loop } from "../tasks/flow/loop.ts";
 import type { ArgsOf, Flow, TaskResult } from "../tasks/task-function.ts";
 import { enter, type Frame } from "./context.ts";
 import { Crew } from "./crew.ts";
+import { iterationOf } from "./magic.ts";
 import { type Attempt, type Outcome, once, type Work } from "./once.ts";
 import { assignAll } from "./parameters.ts";
 import { jobFor, jobKey } from "./steps.ts";
@@ -27,17 +27,13 @@ export async function runLoop(
   attempt: Attempt,
 ): Promise<TaskResult & Outcome> {
   const frame = { ...outer, signal: attempt.signal };
-  const crew = new Crew(args.concurrency);
+  const crew = new Crew(args.concurrency, frame.walk.family);
   const latest = new LatestValues();
   let stop: { number: number; flow?: Flow } | undefined;
   let count = 0;
 
   const iterate = async (item: Value, number: number, address: string): Promise<void> => {
-    const locals = new Map([
-      [ITERATION_ID, integerValue(number)],
-      [magicNames(task.name).output, item],
-    ]);
-    const scope = frame.scope.fork(locals);
+    const scope = frame.scope.fork(iterationOf(task, number, item));
     try {
       const end = await runItem({ ...frame, parent: frame.address, address, scope }, task, args, item);
       if (end && number < (stop?.number ?? Number.POSITIVE_INFINITY)) stop = { number, flow: end.flow };
@@ -82,8 +78,7 @@ async function runItem(
 
 function itemWork(frame: Frame, task: Task, args: Args, item: Value): Work {
   const { plan, family } = frame.walk;
-  const declared = args.as ? plan.parameters.get(args.as) : undefined;
-  const value = declared ? accept(declared, declared.type === "record" ? item : loneColumn(item)) : item;
+  const value = args.as ? itemAs(plan, args.as, item) : item;
   if (args.as) assignAll(frame, { [args.as]: value });
   const shown = family.secrets.maskAll(toJson(value));
   const text = JSON.stringify(shown);
@@ -96,6 +91,12 @@ function itemWork(frame: Frame, task: Task, args: Args, item: Value): Work {
       return { flow: (await walkSteps(inner, task.tasks)) ?? (await feed(inner, task)) };
     },
   };
+}
+
+/** An item as the parameter that holds it is declared. */
+export function itemAs(plan: Plan, name: string, item: Value): Value {
+  const declared = plan.parameters.get(name);
+  return declared ? accept(declared, declared.type === "record" ? item : loneColumn(item)) : item;
 }
 
 /** A row of one column can stand for that column. */

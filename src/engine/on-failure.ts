@@ -23,6 +23,7 @@ export async function walkWithHandlers(top: Frame, round: number): Promise<void>
   if (!stored) {
     try {
       await walkSteps(top, plan.tasks);
+      await top.walk.family.debugger?.arrive(top);
       return;
     } catch (error) {
       if (!(error instanceof TaskFailure) || plan.onFailure.length === 0) throw error;

@@ -18,7 +18,7 @@ export async function runParallel(
 ): Promise<Outcome> {
   const frame = { ...outer, signal: attempt.signal, siblings: tasks, ignoreErrors: false };
   const branches = stepsOf(tasks);
-  const crew = new Crew(concurrency ?? branches.length);
+  const crew = new Crew(concurrency ?? branches.length, frame.walk.family);
   const waiting = new Set(branches);
   const assigned = new Map<string, Assigned>();
   const ended = new Map<string, Flow | undefined>();

@@ -1,10 +1,12 @@
 import type { Library } from "../compile/library.ts";
 import { type Plan, stepsOf, type Task } from "../compile/plan.ts";
+import { mayBeSteered } from "../model/debugging.ts";
 import { ConflictError } from "../model/errors.ts";
 import { RESUMABLE_DAYS, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import { DAY_MS } from "../model/units.ts";
 import { type StoredRun, UNPINNED } from "../ports/journal.ts";
 import { isWithin, tasksAlong } from "./address.ts";
+import { planToWalk } from "./alone/plan.ts";
 import type { Family, Services } from "./context.ts";
 import { SNAPSHOT } from "./loop.ts";
 import { ON_FAILURE } from "./on-failure.ts";
@@ -34,7 +36,9 @@ export async function reopen(family: Family, stored: StoredRun, reopening: Reope
     isPinned && UNSETTLED_STATUSES.includes(run.status)
       ? await pinnedLibrary(services, run)
       : reopening.newest();
-  const { plan, revision } = library.load(run.workflow);
+  const before = openState(services, stored);
+  const { plan: whole, revision } = library.load(run.workflow);
+  const plan = planToWalk(whole, before.alone);
   const undo =
     reopening.from === undefined ? undefined : await planRewind(services, run, plan, reopening.from);
   const sealed = sealRevision(services, revision);
@@ -42,11 +46,11 @@ export async function reopen(family: Family, stored: StoredRun, reopening: Reope
   const retried = reopening.failed && !undo ? await secondChances(services, run, plan) : [];
   if (run.status === "succeeded" && !undo && retried.length === 0) throw nothingLeft(run);
 
-  const before = openState(services, stored);
   const state = {
     ...before,
     arguments: reopening.arguments ?? before.arguments,
     generation: before.generation + Number(undo !== undefined),
+    breakpoints: mayBeSteered(run) ? before.breakpoints : undefined,
   };
   startingValues({ plan, family }, state.arguments, state.start?.kept ?? {});
 

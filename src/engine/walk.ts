@@ -3,9 +3,9 @@ import { stepsOf, type Task } from "../compile/plan.ts";
 import { consumersOf } from "../compile/python-uses.ts";
 import { ITERATION_ID, magicNames } from "../expression/built-ins.ts";
 import { formatDuration } from "../model/units.ts";
-import { booleanValue, stringValue, type Value } from "../model/value.ts";
 import type { Flow } from "../tasks/task-function.ts";
 import { enter, type Frame } from "./context.ts";
+import { magicOf } from "./magic.ts";
 import { type Outcome, once } from "./once.ts";
 import { assignAll } from "./parameters.ts";
 import { runFlow } from "./python/flow.ts";
@@ -17,7 +17,6 @@ import { pause } from "./waiting.ts";
 export const MOST_VISITS = 10_000;
 
 const TRANSIENT_DELAYS_MS = [1000, 4000, 16_000];
-const NO_OUTPUT: Value = { type: { kind: "STRING" }, cell: null };
 
 /** Runs a list's steps in order. Gives an exit, or a jump that only an enclosing list can take. */
 export async function walkSteps(outer: Frame, tasks: readonly Task[]): Promise<Flow | undefined> {
@@ -48,6 +47,7 @@ async function refuseVisit(frame: Frame, task: Task): Promise<undefined> {
 /** Runs a task, and then all that it feeds. */
 export async function runTask(frame: Frame, task: Task): Promise<Flow | undefined> {
   if (!task.enabled) return undefined;
+  if (frame.walk.family.debugger) await frame.walk.family.debugger.arrive(frame, task);
   if (task.python) return runFlow(frame, task);
   const run = (inner: Frame): Promise<Outcome> => withMagic(inner, task);
   const outcome = await (mayFail(frame, task) ? ignoringFailure(frame, run) : run(frame));
@@ -59,13 +59,25 @@ export async function runTask(frame: Frame, task: Task): Promise<Flow | undefine
 export async function feed(frame: Frame, producer: Task): Promise<Flow | undefined> {
   const { scope, siblings } = frame;
   const number = feedsAsItGoes(producer, siblings) ? Number(scope.get(ITERATION_ID)?.cell) : 1;
-  const value = scope.get(magicNames(producer.name).output);
-  const batch = { flow: frame.batch?.flow, value, number, label: `batch ${number} of ${producer.name}` };
+  const batch = batchOf(frame, producer, number);
   for (const consumer of consumersOf(producer, siblings)) {
     const flow = await runTask({ ...enter(frame, consumer.name), batch }, consumer);
     if (flow) return flow;
   }
   return undefined;
+}
+
+export function batchOf(
+  { scope, batch }: Pick<Frame, "scope" | "batch">,
+  { name }: Task,
+  number: number,
+): Frame["batch"] {
+  return {
+    flow: batch?.flow,
+    value: scope.get(magicNames(name).output),
+    number,
+    label: `batch ${number} of ${name}`,
+  };
 }
 
 export const mayFail = ({ ignoreErrors }: Frame, { onError }: Task): boolean =>
@@ -99,24 +111,13 @@ export async function ignoringFailure<T>(
 }
 
 async function withMagic(frame: Frame, task: Task): Promise<Outcome> {
-  const names = magicNames(task.name);
-  const publish = ({ output = NO_OUTPUT, details }: Outcome, failure?: string): void =>
-    frame.scope.absorb([
-      [names.output, output],
-      [names.return, output],
-      [names.failed, booleanValue(failure !== undefined)],
-      [names.failureMessage, stringValue(failure ?? "")],
-      ...(task.function.details ?? []).map(
-        (name) => [`var_${task.name}_${name}`, details?.[name] ?? NO_OUTPUT] as const,
-      ),
-    ]);
   try {
     const outcome = await withRetries(frame, task);
     assignAll(frame, outcome.assign);
-    publish(outcome);
+    frame.scope.absorb(magicOf(task, outcome));
     return outcome;
   } catch (error) {
-    if (error instanceof TaskFailure) publish({}, error.stored.entry.error);
+    if (error instanceof TaskFailure) frame.scope.absorb(magicOf(task, {}, error.stored.entry.error));
     throw error;
   }
 }

@@ -1,3 +1,4 @@
+import { LIVE_STATUSES, type Run } from "./run.ts";
 import type { Json } from "./value.ts";
 
 /** A run pauses just before such a task, and just after such a parameter has changed. */
@@ -6,6 +7,24 @@ export interface Breakpoint {
   readonly kind: "task" | "parameter";
   readonly name: string;
 }
+
+export const MOST_BREAKPOINTS = 1000;
+
+const isSame = (a: Breakpoint, b: Breakpoint): boolean =>
+  a.workflow === b.workflow && a.kind === b.kind && a.name === b.name;
+
+export const hasBreakpoint = (all: readonly Breakpoint[], one: Breakpoint): boolean =>
+  all.some((other) => isSame(one, other));
+
+export const withBreakpoint = (
+  all: readonly Breakpoint[],
+  one: Breakpoint,
+  enabled: boolean,
+): Breakpoint[] => [...all.filter((other) => !isSame(one, other)), ...(enabled ? [one] : [])];
+
+/** A session outlasts the death of its run's process, and ends with any other stop. */
+export const mayBeSteered = ({ status }: Pick<Run, "status">): boolean =>
+  LIVE_STATUSES.includes(status) || status === "interrupted";
 
 export const DEBUG_COMMANDS = ["continue", "pause", "step_over", "step_into", "step_out"] as const;
 

@@ -2,9 +2,8 @@ import type { Breakpoint, DebugCommand, DebugSession, Pause } from "../model/deb
 
 /** One session for each debugged run, by the ID of the run at the top of the family. */
 export interface DebugSessions {
-  /** A new session begins with the command `pause`. One that is there already stays as it is. */
-  open(runId: string, breakpoints: readonly Breakpoint[]): Promise<void>;
-  get(runId: string): Promise<DebugSession | undefined>;
+  /** Gives the session as it stands. A run that has none gets one with these breakpoints and the command `pause`. */
+  open(runId: string, breakpoints: readonly Breakpoint[]): Promise<DebugSession>;
   setBreakpoints(runId: string, breakpoints: readonly Breakpoint[]): Promise<void>;
   /** For the process that drives the run. It counts a pause, and clears the command. */
   pauseAt(runId: string, pause: Pause): Promise<void>;

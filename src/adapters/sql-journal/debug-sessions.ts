@@ -17,26 +17,22 @@ type Tables = {
 export class SqlDebugSessions implements DebugSessions {
   constructor(private readonly db: Database) {}
 
-  async open(runId: string, breakpoints: readonly Breakpoint[]): Promise<void> {
+  async open(runId: string, breakpoints: readonly Breakpoint[]): Promise<DebugSession> {
+    const db = this.db.withTables<Tables>();
     const run = positionOf(this.db, runId);
-    await this.db
-      .withTables<Tables>()
-      .insertInto("debug_sessions")
-      .values({ run, breakpoints: JSON.stringify(breakpoints), pauses: 0, command: "pause" })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
-
-  async get(runId: string): Promise<DebugSession | undefined> {
-    const row = await this.db
-      .withTables<Tables>()
+    const query = db
       .selectFrom("debug_sessions")
       .select(["breakpoints", "pauses", "pause", "command"])
-      .where("run", "=", positionOf(this.db, runId))
-      .executeTakeFirst();
-    return (
-      row && { ...row, breakpoints: JSON.parse(row.breakpoints), pause: JSON.parse(row.pause ?? "null") }
-    );
+      .where("run", "=", run);
+    const row =
+      (await query.executeTakeFirst()) ??
+      (await db
+        .insertInto("debug_sessions")
+        .values({ run, breakpoints: JSON.stringify(breakpoints), pauses: 0, command: "pause" })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute()
+        .then(() => query.executeTakeFirstOrThrow()));
+    return { ...row, breakpoints: JSON.parse(row.breakpoints), pause: JSON.parse(row.pause ?? "null") };
   }
 
   async setBreakpoints(runId: string, breakpoints: readonly Breakpoint[]): Promise<void> {

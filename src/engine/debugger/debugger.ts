@@ -1,0 +1,156 @@
+import type { Task } from "../../compile/plan.ts";
+import { flowOf } from "../../compile/python-uses.ts";
+import {
+  type Breakpoint,
+  type DebugSession,
+  hasBreakpoint,
+  LONGEST_PAUSE_MS,
+  type Pause,
+} from "../../model/debugging.ts";
+import { formatDuration } from "../../model/units.ts";
+import { isWithin } from "../address.ts";
+import type { Debugger, Family, Frame, Walk } from "../context.ts";
+import { pause } from "../waiting.ts";
+import { type Arrival, argumentsOf, changedNames, showParameters, stackOf, valuesAt } from "./view.ts";
+
+/** A person who is stepping answers soon, or else not for a long time. */
+const POLL_MS = { first: 5, longest: 200 };
+
+/**
+ * One for a run and all its children, which therefore stay in one process.
+ * It holds the walk before a task for as long as the session says. Work that would run side by side takes turns
+ * under it, so the family stands at one place at a time. It remembers nothing that a replay does not bring back.
+ */
+export class SessionDebugger implements Debugger {
+  /** The latest arrival, after those that it is inside. */
+  private trail: readonly Arrival[] = [];
+  /** For each run, where it last arrived and where it last paused. */
+  private readonly latest = new WeakMap<Walk, { arrival: Arrival; pause: Arrival }>();
+  private hasCaughtUp = false;
+  private pausedBefore = 0;
+  private pausedSince?: number;
+
+  constructor(
+    private readonly family: Family,
+    private readonly runId: string,
+    private readonly firstBreakpoints: readonly Breakpoint[],
+  ) {}
+
+  readonly pausedMs = (): number =>
+    this.pausedBefore + (this.pausedSince === undefined ? 0 : performance.now() - this.pausedSince);
+
+  async arrive(frame: Frame, task?: Task): Promise<void> {
+    frame.signal.throwIfAborted();
+    const { walk } = frame;
+    const arrival = { frame, task, values: valuesAt(frame, task) };
+    const before = this.latest.get(walk) ?? { arrival, pause: arrival };
+    this.latest.set(walk, { ...before, arrival });
+    this.trail = [
+      ...this.trail.slice(0, this.trail.findLastIndex((outer) => holds(outer, frame)) + 1),
+      arrival,
+    ];
+    if (await hasBegun(frame)) return;
+
+    const session = await this.session();
+    // Replay has come back to where an earlier process paused, so that pause stands, answered or not.
+    const isBack = !this.hasCaughtUp && standsAt(session, frame);
+    this.hasCaughtUp = true;
+    const cause = isBack ? undefined : causeToPause(session, arrival, before.arrival, this.trail.length);
+    if (!cause && !isBack) return;
+    this.latest.set(walk, { arrival, pause: arrival });
+    await this.hold(frame, cause && this.describe(arrival, before.pause, cause));
+  }
+
+  private describe(arrival: Arrival, previous: Arrival, cause: Cause): Pause {
+    return {
+      ...cause,
+      ...argumentsOf(arrival),
+      stack: stackOf(this.trail),
+      parameters: showParameters(arrival, previous),
+      expiresAt: new Date(this.family.services.clock.now() + LONGEST_PAUSE_MS).toISOString(),
+    };
+  }
+
+  private async hold({ signal, walk, address }: Frame, fresh?: Pause): Promise<void> {
+    const { journal, clock } = this.family.services;
+    this.pausedSince = performance.now();
+    walk.recorder.log("info", address, "Paused in the studio's debugger.");
+    // All that led here is durable before anyone sees the pause, so replay comes back to the same place.
+    await this.markWaiting(true);
+    if (fresh) await journal.debugSessions.pauseAt(this.runId, fresh);
+    try {
+      for (let asked = 0, isAbandoned = false; ; asked++) {
+        const session = await this.session();
+        if (session.command && !isAbandoned) return;
+        if (!isAbandoned && clock.now() >= Date.parse(session.pause?.expiresAt ?? "")) {
+          isAbandoned = true;
+          const waited = formatDuration(LONGEST_PAUSE_MS);
+          walk.recorder.log("warning", address, `Nobody stepped on for ${waited}, so the run is cancelled.`);
+          await journal.requestCancel(this.runId);
+        }
+        await pause(this.family, Math.min(POLL_MS.first * 2 ** asked, POLL_MS.longest), signal);
+      }
+    } finally {
+      this.pausedBefore = this.pausedMs();
+      this.pausedSince = undefined;
+      await this.markWaiting(false);
+    }
+  }
+
+  /** The runs above a paused child are waiting too. */
+  private async markWaiting(isWaiting: boolean): Promise<void> {
+    const innermost = new Map(this.trail.map(({ frame }) => [frame.walk.recorder, frame.address]));
+    for (const [recorder, address] of innermost) {
+      recorder.noteWaiting(address, isWaiting);
+      await recorder.commit();
+    }
+  }
+
+  private session(): Promise<DebugSession> {
+    return this.family.services.journal.debugSessions.open(this.runId, this.firstBreakpoints);
+  }
+}
+
+/** Whether the frame is inside the task: among its nested tasks, those that it feeds, or in its child. */
+function holds({ frame: outer }: Arrival, { walk, address }: Frame): boolean {
+  if (outer.walk !== walk) return outer.walk.run.id === walk.run.parentId;
+  return address !== outer.address && isWithin(address, outer.address);
+}
+
+/** A task that failed begins afresh when its group is tried again. */
+async function hasBegun({ walk, address }: Frame): Promise<boolean> {
+  const status = (await walk.recorder.find(address))?.entry.status;
+  return status === "running" || status === "succeeded" || status === "ignored";
+}
+
+function standsAt({ pause }: DebugSession, { walk, address }: Frame): boolean {
+  const place = pause?.stack.at(-1);
+  return place?.runId === walk.run.id && place.address === address;
+}
+
+type Cause = Pick<Pause, "reason" | "watched">;
+
+function causeToPause(
+  session: DebugSession,
+  now: Arrival,
+  before: Arrival,
+  depth: number,
+): Cause | undefined {
+  const { frame, task } = now;
+  const isSet = (kind: Breakpoint["kind"], name: string): boolean =>
+    hasBreakpoint(session.breakpoints, { workflow: frame.walk.plan.name, kind, name });
+  const watched = changedNames(now, before).filter((name) => isSet("parameter", name));
+  if (watched.length > 0) return { reason: "watch", watched };
+  if (!task) return undefined;
+  // Python hands its batches on by itself, so a breakpoint among them stops before the task that makes them.
+  const covered = flowOf(task, frame.siblings).filter((member) => member === task || member.python);
+  const reason = covered.some(({ name }) => isSet("task", name)) ? "breakpoint" : endOfStep(session, depth);
+  return session.pause ? reason && { reason, watched } : { reason: "start", watched };
+}
+
+function endOfStep({ command, pause }: DebugSession, depth: number): "step" | "pause" | undefined {
+  const from = pause?.stack.length ?? 0;
+  if (command === "pause" || command === null) return "pause";
+  const deepest = { step_into: Infinity, step_over: from, step_out: from - 1, continue: 0 }[command];
+  return depth <= deepest ? "step" : undefined;
+}
