@@ -28,6 +28,8 @@ export function runTreeText(run: RunTree): string {
 function occasionOf({ tick, timezone, cause, backfillId, origin }: RunTree): string {
   if (tick)
     return `, for the tick at ${formatZoned(tick, timezone ?? "UTC")}${backfillId ? ` in backfill ${backfillId}` : ""}`;
+  if (origin === "task") return `, for one task alone: ${cause}`;
+  if (origin === "debugger") return ", in the debugger";
   if (cause) return `, by the trigger ${oneLine(cause)}`;
   return origin === "api" ? ", by a remote call" : "";
 }

@@ -5,19 +5,27 @@ import type { Run } from "../../model/run.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
 import { scheduleLink } from "./links.ts";
 
-/** What started a run, where nobody did by hand. */
+/** What started a run, where it was not simply Run. */
 export function occasionOf({ origin, tick, timezone, cause }: Run): string | undefined {
   if (tick)
     return `${origin === "backfill" ? "Backfill of" : "Tick at"} ${formatZoned(tick, timezone ?? "UTC")}`;
+  if (origin === "task") return `One task alone: ${cause}`;
+  if (origin === "debugger") return "In the debugger";
   if (cause) return `Trigger ${cause}`;
   return origin === "api" ? "Remote call" : undefined;
 }
 
 export function Occasion({ run }: { run: Run }): ReactNode {
   const occasion = occasionOf(run);
+  const isOfEditor = run.origin === "task" || run.origin === "debugger";
   return (
     occasion && (
-      <Anchor component={Link} to={scheduleLink(run.workflow)} inherit style={{ overflowWrap: "anywhere" }}>
+      <Anchor
+        component={Link}
+        to={isOfEditor ? `/workflows/${run.workflow}` : scheduleLink(run.workflow)}
+        inherit
+        style={{ overflowWrap: "anywhere" }}
+      >
         {occasion}
       </Anchor>
     )
