@@ -24,15 +24,14 @@ export class SqlDebugSessions implements DebugSessions {
       .selectFrom("debug_sessions")
       .select(["breakpoints", "pauses", "pause", "command"])
       .where("run", "=", run);
-    const row =
-      (await query.executeTakeFirst()) ??
-      (await db
-        .insertInto("debug_sessions")
-        .values({ run, breakpoints: JSON.stringify(breakpoints), pauses: 0, command: "pause" })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute()
-        .then(() => query.executeTakeFirstOrThrow()));
-    return { ...row, breakpoints: JSON.parse(row.breakpoints), pause: JSON.parse(row.pause ?? "null") };
+    const row = await query.executeTakeFirst();
+    if (row) return toSession(row);
+    await db
+      .insertInto("debug_sessions")
+      .values({ run, breakpoints: JSON.stringify(breakpoints), pauses: 0, command: "pause" })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    return toSession(await query.executeTakeFirstOrThrow());
   }
 
   async setBreakpoints(runId: string, breakpoints: readonly Breakpoint[]): Promise<void> {
@@ -65,3 +64,9 @@ export class SqlDebugSessions implements DebugSessions {
       .where("run", "=", positionOf(this.db, runId));
   }
 }
+
+const toSession = (row: Omit<Tables["debug_sessions"], "run">): DebugSession => ({
+  ...row,
+  breakpoints: JSON.parse(row.breakpoints),
+  pause: JSON.parse(row.pause ?? "null"),
+});
