@@ -18,14 +18,21 @@ export function takeSecret(name: string): string | undefined {
 
 const SECRETS = { database: takeSecret("SQUALL_DATABASE"), key: takeSecret("SQUALL_KEY") };
 
-/** What the global flags and their variables choose, for a `Workspace` or a `Studio`. */
-export async function globalOptions(command: Command): Promise<WorkspaceOptions> {
-  const { project, env, database } = command.optsWithGlobals<Record<string, string | undefined>>();
+/**
+ * What the global flags and their variables choose, for a `Workspace` or a `Studio`. A server or a worker needs no
+ * project folder if it has a database.
+ */
+export async function globalOptions(command: Command, { serving = false } = {}): Promise<WorkspaceOptions> {
+  const {
+    project,
+    env,
+    database = SECRETS.database,
+  } = command.optsWithGlobals<Record<string, string | undefined>>();
   const { findProject } = await import("../app/project-folder.ts");
   return {
-    root: findProject(project),
+    root: findProject(project, { orHere: serving && database !== undefined }),
     environment: env,
-    database: database ?? SECRETS.database,
+    database,
     key: SECRETS.key,
   };
 }

@@ -5,6 +5,7 @@ import type { Clock } from "../../ports/clock.ts";
 import type { History } from "../../ports/history.ts";
 import type { Journal } from "../../ports/journal.ts";
 import type { Metadata } from "../../ports/metadata.ts";
+import type { ProjectRevisions } from "../../ports/project-revisions.ts";
 import type { Queue } from "../../ports/queue.ts";
 import type { Switchboard } from "../../ports/switchboard.ts";
 import type { Turns } from "../../ports/turns.ts";
@@ -19,6 +20,7 @@ import { SqlHistory } from "./history.ts";
 import { SqlJournal } from "./journal.ts";
 import { SqlMetadata } from "./metadata.ts";
 import { connectPostgres, type PostgresPlace } from "./postgres/index.ts";
+import { SqlProjectRevisions } from "./project-revisions.ts";
 import { SqlQueue } from "./queue.ts";
 import { SqlRuleStore } from "./rules.ts";
 import { connectSqlite } from "./sqlite.ts";
@@ -35,6 +37,7 @@ export interface Stores {
   readonly switchboard: Switchboard;
   readonly alerts: AlertOutbox;
   readonly upkeep: Upkeep;
+  readonly projects: ProjectRevisions;
   readonly rules: RuleStore;
   readonly audit: AuditLog;
   readonly turns: Turns;
@@ -64,6 +67,7 @@ export function openStores(place: Place, clock: Clock): Stores {
     switchboard: new SqlSwitchboard(db, clock),
     upkeep: new SqlUpkeep(db, clock),
     turns: new SqlTurns(db, clock),
+    projects: new SqlProjectRevisions(db, clock),
     alerts: new SqlAlertOutbox(db, clock),
     rules: new SqlRuleStore(db),
     audit: new SqlAuditLog(db, clock),

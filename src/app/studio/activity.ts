@@ -1,7 +1,5 @@
 import { once } from "node:events";
-import { relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type FSWatcher, watch } from "chokidar";
 import { explain } from "../../model/errors.ts";
 import { LIVE_STATUSES, type Run } from "../../model/run.ts";
 import type { Studio } from "./studio.ts";
@@ -11,8 +9,6 @@ const POLL_MS = 200;
 /** A run's end is timed a little before its commit shows, so each look goes this far back. */
 const OVERLAP_MS = 3000;
 const MOST_TASKS = 50;
-const DEFINITIONS = /\.(ya?ml|sql|py)$/i;
-const UNWATCHED = /(^|[/\\])(\.|(node_modules|__pycache__|venv)($|[/\\]))/;
 
 type Listener = (event: ServerEvent) => void;
 
@@ -23,7 +19,7 @@ export class Activity {
   private readonly stopping = new AbortController();
   /** What was last said of each run that is live or has just ended. */
   private told = new Map<string, { readonly state: string; readonly isLive: boolean }>();
-  private watcher?: FSWatcher;
+  private stopWatching?: () => Promise<void>;
   private started?: Promise<void>;
   private polling?: Promise<void>;
 
@@ -43,23 +39,14 @@ export class Activity {
   async stop(): Promise<void> {
     this.stopping.abort();
     await this.started;
-    await Promise.all([this.watcher?.close(), this.polling]);
+    await Promise.all([this.stopWatching?.(), this.polling]);
   }
 
   private async start(): Promise<void> {
-    const { root } = this.studio.project;
-    const watcher = watch(root, {
-      ignoreInitial: true,
-      followSymlinks: false,
-      ignored: (path, stats) =>
-        UNWATCHED.test(relative(root, path)) || (stats?.isFile() === true && !DEFINITIONS.test(path)),
-    })
-      .on("all", (_, path) => {
-        if (DEFINITIONS.test(path)) this.changedPaths.add(relative(root, path).replaceAll(sep, "/"));
-      })
-      .on("error", (error) => this.studio.notice(`Edits on disk may go unseen. ${explain(error)}`));
-    this.watcher = watcher;
-    await new Promise<void>((resolve) => watcher.once("ready", resolve));
+    this.stopWatching = await this.studio.project.store.watch(
+      (path) => this.changedPaths.add(path),
+      (error) => this.studio.notice(`Edits on disk may go unseen. ${explain(error)}`),
+    );
     this.polling = this.poll();
   }
 
