@@ -98,7 +98,11 @@ async function latenessAt(
       statuses: ["succeeded"],
       limit: SUCCESSES_SEARCHED,
     });
-    if (runs.some((run) => !run.backfillId && Date.parse(run.endedAt ?? "") > deadline.since))
+    if (
+      runs.some(
+        (run) => !run.backfillId && run.origin !== "task" && Date.parse(run.endedAt ?? "") > deadline.since,
+      )
+    )
       return undefined;
     return { error: `No run succeeded between ${shown(deadline.since)} and ${shown(deadline.at)}.` };
   }
