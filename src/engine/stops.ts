@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { SquallError } from "../model/errors.ts";
 import type { Place } from "../model/problem.ts";
 import type { RunStatus } from "../model/run.ts";
@@ -32,6 +33,23 @@ export class Halt extends SquallError {
   ) {
     super(message, remedy);
   }
+}
+
+const cancellations = new WeakMap<AbortSignal, AbortSignal>();
+
+/** Follows a signal, unless that is aborted by a halt. A halted run's job is left for whoever goes on with the run. */
+export function unlessHalted(signal: AbortSignal): AbortSignal {
+  const known = cancellations.get(signal);
+  if (known) return known;
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const follow = (): void => {
+    if (!(signal.reason instanceof Halt)) controller.abort(signal.reason);
+  };
+  if (signal.aborted) follow();
+  signal.addEventListener("abort", follow);
+  cancellations.set(signal, controller.signal);
+  return controller.signal;
 }
 
 /** A failure that knows its line and its address better than the entry that it is recorded under. */

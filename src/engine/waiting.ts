@@ -21,6 +21,10 @@ export async function whileWaiting<T>(
 export const pause = (family: Family, ms: number, signal: AbortSignal): Promise<void> =>
   unlessHandedOver(family, signal, (inner) => family.services.clock.sleep(ms, inner));
 
+/** Sits out a delay between tries. */
+export const rest = ({ walk, signal }: Frame, ms: number): Promise<void> =>
+  pause(walk.family, ms, signal);
+
 /** Call it between pieces of work, where the next process can go on with nothing in doubt. */
 export function haltIfHandedOver({ handOver }: Family): void {
   if (!handOver?.aborted) return;

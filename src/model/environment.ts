@@ -24,6 +24,8 @@ export interface Environment {
   readonly project: string;
   /** Absent where DuckDB and folders stand in for Google Cloud. */
   readonly bigquery?: BigQuerySettings;
+  /** Of runs with no parent, on all workers together. */
+  readonly maxConcurrentRuns?: number;
   /** Override workflows' defaults. */
   readonly parameters: ReadonlyMap<string, Value>;
   /** From a project, a `dataset`, a `project:dataset` or a `gs://bucket` to another of its kind. */
