@@ -22,6 +22,8 @@ import { pythonHost } from "./python-host.ts";
 import { placeOf, type StateOptions, vaultOf } from "./state.ts";
 
 export interface WorkspaceOptions extends StateOptions {
+  /** By default, the files in `root`. */
+  readonly project?: Project;
   readonly environment?: string;
   /** Told of waits, and of work that nobody asked for by name. */
   readonly onNotice?: (message: string) => void;
@@ -41,7 +43,7 @@ export class Workspace {
   private openedVault?: Vault;
 
   constructor(readonly options: WorkspaceOptions) {
-    this.project = new Project(options.root);
+    this.project = options.project ?? new Project(options.root);
     this.environment = this.project.environment(options.environment ?? DEFAULT_ENVIRONMENT);
     this.names = new Names(this.environment);
     this.clock = options.clock ?? systemClock;
@@ -74,7 +76,7 @@ export class Workspace {
   }
 
   python(): PythonHost {
-    return pythonHost(this.project.root, async (reach) =>
+    return pythonHost(this.project, async (reach) =>
       (await import("./typhoon/stores.ts")).readStores(this, reach),
     );
   }

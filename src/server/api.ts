@@ -108,7 +108,7 @@ export class Api {
       const { token: _, ...asked } = context.req.query();
       const { env, ...query } = parse(queryShape, asked, "query");
       const actor = context.get("actor");
-      const pass = await Pass.of(actor, studio.stores);
+      const [pass] = await Promise.all([Pass.of(actor, studio.stores), studio.project.refresh()]);
       const call = {
         studio,
         actor,

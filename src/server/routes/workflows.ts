@@ -20,7 +20,7 @@ export function addWorkflowRoutes(api: Api): void {
     "POST /api/workflows",
     { summary: "Create a workflow", body: draft.omit({ replaces: true }), reply: workflow, status: 201 },
     async ({ studio, actor, workspace, body }) =>
-      readWorkflow(studio, actor, workspace(), await edits.createWorkflow(studio, workspace(), body)),
+      readWorkflow(studio, actor, workspace(), await edits.createWorkflow(studio, workspace(), body, actor)),
   );
   api.json(
     "GET /api/workflows/{name}",
@@ -35,14 +35,14 @@ export function addWorkflowRoutes(api: Api): void {
         studio,
         actor,
         workspace(),
-        await edits.saveWorkflow(studio, workspace(), params.name, body),
+        await edits.saveWorkflow(studio, workspace(), params.name, body, actor),
       ),
   );
   api.json(
     "DELETE /api/workflows/{name}",
     { summary: "Delete a workflow's file", reply: named },
-    async ({ studio, params }) => {
-      await edits.deleteWorkflow(studio, params.name);
+    async ({ studio, actor, params }) => {
+      await edits.deleteWorkflow(studio, params.name, actor);
       return params;
     },
   );
@@ -54,7 +54,7 @@ export function addWorkflowRoutes(api: Api): void {
         studio,
         actor,
         workspace(),
-        await edits.copyWorkflow(studio, workspace(), params.name, body.name),
+        await edits.copyWorkflow(studio, workspace(), params.name, body.name, actor),
       ),
   );
   api.json(
@@ -104,7 +104,7 @@ function addRevisionRoutes(api: Api): void {
         studio,
         actor,
         workspace(),
-        await edits.restoreRevision(studio, workspace(), name, id, body.version),
+        await edits.restoreRevision(studio, workspace(), name, id, body.version, actor),
       ),
   );
 }
