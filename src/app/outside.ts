@@ -11,6 +11,12 @@ const sandbox = lazily(async () =>
   (await import("../adapters/sandbox/index.ts")).openSandbox(packageFile("dist", "sandbox.cjs")),
 );
 
+/** The part of `Outside` that reaches no server. */
+export const withinProcess: Pick<Outside, "sandbox" | "parseSchema"> = {
+  sandbox: { run: async (script, listener) => (await sandbox()).run(script, listener) },
+  parseSchema: async (text) => (await import("../adapters/files/schema.ts")).parseSchema(text),
+};
+
 /** What functions reach beyond the warehouse. Each adapter is loaded when it is first called. */
 export function outsideOf(workspace: Workspace): Outside {
   const { project, environment, clock } = workspace;
@@ -25,8 +31,7 @@ export function outsideOf(workspace: Workspace): Outside {
     (await import("../adapters/transfer/index.ts")).openFileTransfer(credentials),
   );
   return {
-    sandbox: { run: async (script, listener) => (await sandbox()).run(script, listener) },
-    parseSchema: async (text) => (await import("../adapters/files/schema.ts")).parseSchema(text),
+    ...withinProcess,
     transfer: { session: async (id, caller, work) => (await transfer()).session(id, caller, work) },
     http: { send: async (request, caller) => (await http()).send(request, caller) },
     mailer: { send: async (mail, caller) => (await mailer()).send(mail, caller) },
