@@ -5,6 +5,7 @@ import type { Plan } from "../compile/plan.ts";
 import * as engine from "../engine/index.ts";
 import { showValues, startingValues, type Values } from "../engine/parameters.ts";
 import { Secrets } from "../engine/secrets.ts";
+import type { Breakpoint } from "../model/debugging.ts";
 import { ConflictError, ProblemsError, SquallError, UsageError } from "../model/errors.ts";
 import { accept } from "../model/parameter.ts";
 import { LIVE_STATUSES, type Run, STATUS_PHRASES, UNSETTLED_STATUSES } from "../model/run.ts";
@@ -12,6 +13,7 @@ import { stringValue, type Value } from "../model/value.ts";
 import type { Revision } from "../ports/project-files.ts";
 import { parseTime } from "../schedule/ticks.ts";
 import { query } from "../tasks/bigquery/query.ts";
+import { type AloneCall, narrowToTask } from "./alone.ts";
 import { findRun } from "./history.ts";
 import { checkPython } from "./python-check.ts";
 import { refuseIfArchived } from "./studio/archive.ts";
@@ -27,6 +29,9 @@ export interface RunCall {
   readonly executionDate?: string;
   /** The account that asks. */
   readonly runUser?: string | null;
+  /** Given, even empty, it starts under the debugger. */
+  readonly breakpoints?: readonly Breakpoint[];
+  readonly alone?: AloneCall;
 }
 
 export async function startRun(
@@ -39,7 +44,10 @@ export async function startRun(
   // The local warehouse opens on another thread while this one opens the journal.
   if (plan.tasks[0]?.function === query) await (await workspace.data()).warehouse.warmUp?.();
   await refuseIfUnfit(workspace, call.workflow, library);
-  const request = { plan, revision, runUser: call.runUser, ...readCall(plan, call) };
+  const { runUser, breakpoints, alone } = call;
+  const origin = breakpoints ? "debugger" : "manual";
+  const whole = { plan, revision, runUser, breakpoints, origin, ...readCall(plan, call) } as const;
+  const request = alone ? await narrowToTask(workspace, whole, alone) : whole;
   return engine.startRun(await workspace.services(), request, watch);
 }
 

@@ -53,6 +53,7 @@ import type { Problem } from "../model/problem.ts";
 import type { Approval, Backfill, Output, Run } from "../model/run.ts";
 import type { DatasetName, TableName } from "../model/table-name.ts";
 import type { AccountRoutes } from "./account-types.ts";
+import type { DebuggingRoutes } from "./debugging-types.ts";
 
 export type * from "../app/access/views.ts";
 export type * from "../app/accounts/views.ts";
@@ -70,7 +71,7 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes extends AccessRoutes, AccountRoutes {
+export interface Routes extends AccessRoutes, AccountRoutes, DebuggingRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 

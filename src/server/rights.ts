@@ -68,6 +68,10 @@ const VIEWS_RUN = {
   check: async (call: Identified) =>
     call.pass.require({ to: "view", workflow: (await runOf(call)).workflow }),
 };
+const RESUMES_RUN = {
+  role: "editor",
+  check: async (call: Identified) => requireToResume(call.pass, call.workspace(), await runOf(call)),
+} as const;
 
 export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "GET /api/project": VIEWER,
@@ -138,10 +142,30 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
     audit: "run.cancel",
   },
   "POST /api/runs/{id}/resume": {
-    role: "editor",
-    check: async (call) => requireToResume(call.pass, call.workspace(), await runOf(call)),
+    ...RESUMES_RUN,
     audit: "run.resume",
     detail: wholeBody,
+  },
+  "POST /api/workflows/{name}/debug": {
+    role: "editor",
+    check: ({ pass, workspace, params, body }) =>
+      requireToStart(pass, workspace(), params.name, Object.keys(body.parameters ?? {})),
+    audit: "run.debug",
+  },
+  // A pause shows every parameter and output, which history does not.
+  "GET /api/runs/{id}/debugger": RESUMES_RUN,
+  "POST /api/runs/{id}/debugger/commands": RESUMES_RUN,
+  "PUT /api/runs/{id}/debugger/breakpoints": RESUMES_RUN,
+  "GET /api/workflows/{name}/last-visit": VIEWS_WORKFLOW,
+  "POST /api/runs/{id}/alone": {
+    role: "editor",
+    check: async (call) => {
+      const run = await runOf(call);
+      await requireToResume(call.pass, call.workspace(), run);
+      requireToStart(call.pass, call.workspace(), run.workflow, Object.keys(call.body.parameters ?? {}));
+    },
+    audit: "run.alone",
+    detail: ({ body }) => body.task,
   },
   "GET /api/approvals": VIEWER,
   // Which approval is meant is known only further in, and `decide` asks for the right to it.
