@@ -10,6 +10,7 @@ import { planToWalk } from "./alone/plan.ts";
 import { clearToWalk } from "./clearance.ts";
 import type { Family, Frame, Walk } from "./context.ts";
 import { blockedBy } from "./create.ts";
+import { SessionDebugger } from "./debugger/debugger.ts";
 import { walkWithHandlers } from "./on-failure.ts";
 import { keptNames, readKept, rootScope, showValues, startingValues } from "./parameters.ts";
 import { sessionFor, startPython } from "./python/start.ts";
@@ -77,6 +78,7 @@ async function walkToEnd(
     if (state.fault) throw new SquallError(state.fault);
     const { plan: whole, revision } = hasWaited && held.reload ? await held.reload() : held;
     const plan = planToWalk(whole, state.alone);
+    if (state.breakpoints) family.debugger = new SessionDebugger(family, held.run.id, state.breakpoints);
     const library = Library.of(revision);
     const { runUser, reach } = await clearToWalk(family.services, { ...held, plan }, callers);
     python = sessionFor(family, recorder, library, reach);
