@@ -22,7 +22,7 @@ const POOL: PoolConfig = {
   keepAlive: true,
   keepAliveInitialDelayMillis: 10_000,
   // A process that freezes inside a transaction would otherwise hold its locks against whoever takes over.
-  idle_in_transaction_session_timeout: 8000,
+  idle_in_transaction_session_timeout: 5000,
 };
 
 interface Opened {
