@@ -16,6 +16,7 @@ import type { PythonSession } from "./python/session.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Scope } from "./scope.ts";
 import type { Secrets } from "./secrets.ts";
+import type { Host } from "./slots.ts";
 
 /** All that the engine needs from outside, for one environment. */
 export interface Services {
@@ -45,6 +46,7 @@ export interface Family {
   readonly verdict?: Verdict;
   /** Aborts when the process is stopping: work in flight may end, and nothing new starts. */
   readonly handOver?: AbortSignal;
+  readonly host?: Host;
   /** Counts toward the environment's cap for a run. */
   bytesBilled: number;
   /** Only where a person steps through the run. */

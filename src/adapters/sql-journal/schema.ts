@@ -38,6 +38,10 @@ export interface Tables {
     /** When it ended, until that ending has been looked at for alerts. */
     unreviewed_end: string | null;
     run_user: string | null;
+    /** Tells a commit whose answer was lost from one that was not kept. */
+    last_commit: string | null;
+    /** The limit that a queued run was last refused by. */
+    waits_for: "workflow" | "environment" | null;
   };
   entries: {
     run: number;

@@ -29,6 +29,8 @@ export interface StudioOptions extends StateOptions {
   /** Told what whoever started the server should know. */
   readonly onNotice?: (message: string, facts?: NoticeFacts) => void;
   readonly clock?: Clock;
+  /** How many runs its worker may have at work. With 0, it leaves all runs to other workers. */
+  readonly concurrency?: number;
 }
 
 /** For a structured log. The level is `info` unless given. */
