@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Task } from "../compile/plan.ts";
 import { explain } from "../model/errors.ts";
+import { OutageError } from "../model/outage.ts";
 import { formatPlace } from "../model/problem.ts";
 import type { Entry } from "../model/run.ts";
 import type { Json, Value } from "../model/value.ts";
@@ -210,6 +211,9 @@ async function fail(
   own: AbortSignal,
 ): Promise<unknown> {
   if (error instanceof Halt) return error;
+  // Another process may have joined its job by now, so that is neither stopped nor judged.
+  if (frame.signal.reason instanceof Halt) return frame.signal.reason;
+  if (error instanceof OutageError) return new Halt(error.message, error.remedy ?? "", "interrupted");
   const { recorder, family, run } = frame.walk;
   const written = await writtenBy(frame, step, started.entry, error, own);
   if (written === "unknown") {

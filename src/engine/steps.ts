@@ -17,6 +17,7 @@ import { runPages } from "./pages.ts";
 import { runParallel } from "./parallel.ts";
 import { lookupIn } from "./parameters.ts";
 import { evaluateArguments } from "./python/evaluate.ts";
+import { unlessHalted } from "./stops.ts";
 
 /** How the engine runs a task: control flow by its own code, anything else by the function's `run`. */
 export function stepFor(frame: Frame, task: Task): Step {
@@ -74,7 +75,7 @@ export function jobFor(frame: Frame, { timeoutMs }: Task, attempt: Attempt): Job
   return {
     key: jobKey(frame, attempt),
     maybeSent: attempt.job !== undefined,
-    signal: attempt.signal,
+    signal: unlessHalted(attempt.signal),
     timeoutMs,
     labels,
     allowance: perRun === undefined ? undefined : { run: rootId, bytes: perRun - bytesBilled },

@@ -11,7 +11,7 @@ import { assignAll } from "./parameters.ts";
 import { runFlow } from "./python/flow.ts";
 import { stepFor } from "./steps.ts";
 import { FinalError, TaskFailure } from "./stops.ts";
-import { pause } from "./waiting.ts";
+import { rest } from "./waiting.ts";
 
 /** Jumps may bring the walk to one task this many times. */
 export const MOST_VISITS = 10_000;
@@ -123,7 +123,7 @@ async function withMagic(frame: Frame, task: Task): Promise<Outcome> {
 }
 
 async function withRetries(frame: Frame, task: Task): Promise<Outcome> {
-  const { recorder, family } = frame.walk;
+  const { recorder } = frame.walk;
   const unasked = [...TRANSIENT_DELAYS_MS];
   for (let asked = task.attempts - 1; ; ) {
     // A group's next attempt replays its finished tasks, which must start from the same values.
@@ -143,7 +143,7 @@ async function withRetries(frame: Frame, task: Task): Promise<Outcome> {
       }
       recorder.log("warning", frame.address, `Trying again in ${formatDuration(delay)}.`);
       recorder.expectRevisits();
-      await pause(family, delay, frame.signal);
+      await rest(frame, delay);
     }
   }
 }
