@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
+import { ThrottledError } from "../app/accounts/throttle.ts";
 import { packageFile } from "../app/project-folder.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { explain, NotFoundError, SquallError } from "../model/errors.ts";
@@ -11,6 +12,7 @@ import { isApi, sameOriginOnly, strictHeaders } from "./guards.ts";
 import { replyTo, statusOf } from "./refusals.ts";
 import { ROUTES } from "./route-list.ts";
 import { healthCheck } from "./routes/monitoring.ts";
+import { providerRoutes } from "./routes/provider.ts";
 import { webhooks } from "./routes/webhooks.ts";
 
 export function createApp(studio: Studio, entrance: Entrance): Hono {
@@ -34,6 +36,7 @@ export function createApp(studio: Studio, entrance: Entrance): Hono {
         context.header("Cache-Control", isAsset ? "private, max-age=31536000, immutable" : "no-store");
         return next();
       })
+      .route("/", entrance.provider ? providerRoutes(studio, entrance.provider) : new Hono())
       .on("ALL", guarded, signInRequired)
       .route("/", api.app)
       .all("/api/*", refuseUnknown)
@@ -71,6 +74,7 @@ function refuse(studio: Studio, error: Error, context: Context): Response {
     studio.notice(`${method} ${path} failed: ${error.stack}`, { level: "error" });
   const status = isExpected ? statusOf(error) : 500;
   context.header("Cache-Control", "no-store");
+  if (error instanceof ThrottledError) context.header("Retry-After", `${error.waitSeconds}`);
   if (!isApi(path) && !path.startsWith("/hooks/")) return context.text(explain(error), status);
   const fault = { error: error.message, remedy: "The server's output says more." };
   return context.json(isExpected ? replyTo(error) : fault, status);

@@ -5,14 +5,14 @@ import { getCookie, setCookie } from "hono/cookie";
 import { digestOf, holderOf } from "../app/accounts/credentials.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { type Actor, SOLE_USER } from "../model/access.ts";
+import { ForbiddenError } from "../model/errors.ts";
+import type { Route } from "./api-types.ts";
 import { readCookie } from "./cookies.ts";
 import { bearerOf, isApi } from "./guards.ts";
 import { Refusal } from "./refusals.ts";
+import { RIGHTS } from "./rights.ts";
 
 const STREAM_CHECKED_EVERY_MS = 1000;
-
-/** All that a team's server does for someone who is signed out, beside serving the studio's own files. */
-export const OPEN_ROUTES = ["GET /api/session", "POST /api/session", "DELETE /api/session"];
 
 interface Caller {
   readonly actor: Actor;
@@ -71,8 +71,8 @@ export function identify(studio: Studio, token: string): MiddlewareHandler {
 }
 
 export const signInRequired: MiddlewareHandler = (context, next) => {
-  if (context.get("caller") || OPEN_ROUTES.includes(`${context.req.method} ${context.req.path}`))
-    return next();
+  const route = `${context.req.method} ${context.req.path}` as Route;
+  if (context.get("caller") || RIGHTS[route]?.role === "nobody") return next();
   throw bearerOf(context)
     ? unauthorized(
         context,
@@ -81,6 +81,17 @@ export const signInRequired: MiddlewareHandler = (context, next) => {
       )
     : unauthorized(context, "You are not signed in.", "Sign in, or send an API token as a bearer token.");
 };
+
+/** For all that makes a way in. A token that has leaked must leave none behind when it is revoked. */
+export function requireSession(context: Context, action: string): void {
+  if (context.get("caller")?.by === "session") return;
+  throw context.get("isTeam")
+    ? new ForbiddenError(`An API token cannot ${action}.`, "Sign in to the studio, and do it there.")
+    : new ForbiddenError(
+        "This server has no accounts.",
+        "Make the first with: squall user add NAME --role admin",
+      );
+}
 
 export function unauthorized(context: Context, message: string, remedy: string): Refusal {
   context.header("WWW-Authenticate", "Bearer");

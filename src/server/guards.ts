@@ -36,7 +36,12 @@ export const sameOriginOnly: MiddlewareHandler = (context, next) => {
   // Images and links send no Origin, and a page on another port of this machine gets the cookie sent.
   const isFromElsewhere = /^(cross|same)-site$/.test(req.header("sec-fetch-site") ?? "");
   if ((origin !== undefined && !origins.includes(origin)) || (isFromElsewhere && isApi(req.path))) {
-    throw new Refusal(403, "Requests from other sites are refused.", "Use the studio itself.");
+    const { site } = context.get("entrance");
+    throw new Refusal(
+      403,
+      "Requests from other sites are refused.",
+      `Use the studio ${site ? `at ${site}` : "itself"}.`,
+    );
   }
   return next();
 };
@@ -56,8 +61,9 @@ function ownOrigins(context: Context): string[] {
   const published = site ? [new URL(site)] : [];
   const origins = published.map(({ origin }) => origin);
   if (published.some((url) => url.host === host.replace(/:(80|443)$/, ""))) return origins;
+  if (LOOPBACK_HOST.test(host)) return [...origins, `http://${host}`];
   // No other site can have a number for its name. A proxy may put the one that it calls in place of ours.
-  if (LOOPBACK_HOST.test(host) || NUMERIC_HOST.test(host)) return [...origins, `http://${host}`];
+  if (NUMERIC_HOST.test(host)) return site ? origins : [`http://${host}`];
   throw new Refusal(
     403,
     "This server does not answer to that name.",

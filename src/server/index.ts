@@ -3,23 +3,32 @@ import { once } from "node:events";
 import { createServer, type Server as HttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import type { ProviderSettings } from "../app/accounts/provider.ts";
 import { Studio, type StudioOptions } from "../app/studio/studio.ts";
-import { ConflictError, UsageError } from "../model/errors.ts";
+import { ConflictError, explain, UsageError } from "../model/errors.ts";
+import { quote } from "../model/suggest.ts";
 import { formatCount } from "../model/units.ts";
 import { createApp } from "./app.ts";
+import { parseRange } from "./visitors.ts";
 
-const HOST = "127.0.0.1";
+const LOOPBACK = ["127.0.0.1", "localhost", "::1"];
+const EVERY_ADDRESS = ["0.0.0.0", "::"];
 const DEFAULT_PORT = 4700;
 const PORTS_TRIED = 20;
 const GRACE_MS = 60_000;
 
 export interface ServerOptions extends StudioOptions {
+  /** By default, 127.0.0.1. One beyond loopback needs accounts. */
+  readonly host?: string;
   /** By default, the first free one from 4700. With 0, any free one. */
   readonly port?: number;
   /** By default, a new one. */
   readonly token?: string;
-  /** Where people reach the studio, for the links in alerts. By default, its own address. */
+  /** Where people reach the studio. By default, its own address. */
   readonly site?: string;
+  /** The addresses or ranges whose X-Forwarded-For is believed. */
+  readonly proxies?: readonly string[];
+  readonly provider?: ProviderSettings;
   /** Without it, history is kept for good. */
   readonly keepHistoryMs?: number;
 }
@@ -27,7 +36,7 @@ export interface ServerOptions extends StudioOptions {
 export interface Server {
   readonly origin: string;
   readonly token: string;
-  /** Opens the studio. */
+  /** Opens the studio. It holds the token, unless the installation has accounts. */
   readonly link: string;
   /**
    * Lets the work in flight end, and resolves to whether it did. If not, the process must now be ended. Either
@@ -44,32 +53,56 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       "Use 16 or more letters, digits and dashes.",
     );
   }
+  const { host = "127.0.0.1", site, provider } = options;
+  const entrance = { token, site, provider, proxies: (options.proxies ?? []).map(parseRange) };
   const studio = new Studio(options);
   const http = createServer(
-    getRequestListener(createApp(studio, { token, site: options.site }).fetch, {
-      overrideGlobalObjects: false,
-    }),
+    getRequestListener(createApp(studio, entrance).fetch, { overrideGlobalObjects: false }),
   );
+  let isTeam: boolean;
   try {
-    await listen(http, options.port);
+    isTeam = await studio.stores.accounts.any();
+    if (!isTeam && !LOOPBACK.includes(host)) throw needsAccounts(`Listening on ${quote(host)}`);
+    if (!isTeam && provider) throw needsAccounts("An OpenID provider");
+    await listen(http, host, options.port);
   } catch (error) {
     await studio.close();
     throw error;
   }
-  const origin = `http://${HOST}:${(http.address() as AddressInfo).port}`;
-  await studio.attendant.start({ site: options.site ?? origin, keepHistoryMs: options.keepHistoryMs });
-  return { origin, token, link: `${origin}/?token=${token}`, close: () => shutDown(http, studio) };
+  if (!LOOPBACK.includes(host) && !site?.startsWith("https:")) {
+    const remedy = "Put a TLS proxy in front, and give its https address with --url.";
+    studio.notice(`Passwords and tokens cross the network unencrypted. ${remedy}`, { level: "warn" });
+  }
+  const origin = originOf(http.address() as AddressInfo);
+  await studio.attendant.start({ site: site ?? origin, keepHistoryMs: options.keepHistoryMs });
+  const link = isTeam ? (site ?? origin) : `${origin}/?token=${token}`;
+  return { origin, token, link, close: () => shutDown(http, studio) };
 }
 
-async function listen(http: HttpServer, wanted?: number): Promise<void> {
+const needsAccounts = (what: string): UsageError =>
+  new UsageError(
+    `${what} needs sign-in, and there is no account yet.`,
+    "Make the first with: squall user add NAME --role admin",
+  );
+
+function originOf({ address, family, port }: AddressInfo): string {
+  if (EVERY_ADDRESS.includes(address)) return `http://127.0.0.1:${port}`;
+  return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
+}
+
+async function listen(http: HttpServer, host: string, wanted?: number): Promise<void> {
   const first = wanted ?? DEFAULT_PORT;
   const last = wanted ?? DEFAULT_PORT + PORTS_TRIED;
   for (let port = first; port <= last; port++) {
     try {
-      await once(http.listen(port, HOST), "listening");
+      await once(http.listen(port, host), "listening");
       return;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
+      if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE")
+        throw new UsageError(
+          `The server cannot listen there: ${explain(error)}.`,
+          "Check --host and --port.",
+        );
     }
   }
   throw new ConflictError(`Port ${first} is in use.`, "Pick another with --port, or stop what is using it.");

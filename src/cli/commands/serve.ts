@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { NoticeFacts } from "../../app/studio/studio.ts";
-import { globalOptions, wholeNumber } from "../invocation.ts";
+import { globalOptions, takeSecret, wholeNumber } from "../invocation.ts";
+import { addProviderOptions, commaList, type ProviderFlags, providerOf } from "../provider-options.ts";
 import { print, printable, tell } from "../terminal.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-interface ServeFlags {
+interface ServeFlags extends ProviderFlags {
+  readonly host?: string;
+  readonly trustProxy?: string[];
   readonly port?: number;
   readonly url?: string;
   readonly keepHistory: string;
@@ -13,31 +16,35 @@ interface ServeFlags {
 }
 
 export function addServeCommand(program: Command): void {
-  program
+  const command = program
     .command("serve")
     .description("start the studio, its HTTP API, the scheduler and a worker")
-    .option("--port <number>", "the port on 127.0.0.1 (default: the first free one from 4700)", portNumber)
-    .option("--url <url>", "where people reach the studio, for the links in alerts", siteUrl)
+    .option("--host <address>", "where to listen; beyond 127.0.0.1 it needs accounts")
+    .option("--port <number>", "the port (default: the first free one from 4700)", portNumber)
+    .option("--url <url>", "where people reach the studio, such as a TLS proxy's address", siteUrl)
+    .option(
+      "--trust-proxy <addresses>",
+      "believe the X-Forwarded-For of these addresses or ranges",
+      commaList,
+    )
     .option("--keep-history <duration>", "delete older runs, or keep them `forever`", "100d")
     .addOption(
       new Option("--log-format <format>", "for standard error").choices(["text", "json"]).default("text"),
     )
     .action(serve);
+  addProviderOptions(command);
 }
 
-async function serve(
-  { port, url: site, keepHistory, logFormat }: ServeFlags,
-  command: Command,
-): Promise<void> {
+async function serve(flags: ServeFlags, command: Command): Promise<void> {
+  const { host, port, url: site, trustProxy: proxies, keepHistory, logFormat } = flags;
+  const entrance = { host, port, site, proxies, provider: providerOf(flags) };
   const options = await globalOptions(command);
   const keepHistoryMs = (await import("../../app/unattended/retention.ts")).parseRetention(keepHistory);
   const { startServer } = await import("../../server/index.ts");
-  const token = process.env.SQUALL_TOKEN || undefined;
-  // Workflows' code runs in children of this process, and has no business with the token.
-  delete process.env.SQUALL_TOKEN;
+  const token = takeSecret("SQUALL_TOKEN");
   const onNotice = logFormat === "json" ? await jsonLog() : (message: string) => tell(printable(message));
   const stopped = nextStopSignal();
-  const server = await startServer({ ...options, port, token, site, keepHistoryMs, onNotice });
+  const server = await startServer({ ...options, ...entrance, token, keepHistoryMs, onNotice });
   onNotice(`The studio for ${options.root} is ready. Press Ctrl-C to stop it.`);
   // Under a service manager this goes to a log, which is no place for a token that lasts.
   print(token && !process.stdout.isTTY ? server.origin : server.link);
@@ -54,7 +61,7 @@ async function jsonLog(): Promise<(message: string, facts?: NoticeFacts) => void
 }
 
 function siteUrl(text: string): string {
-  if (/^https?:\/\//.test(text) && URL.canParse(text)) return text.replace(/\/+$/, "");
+  if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text).href.replace(/\/+$/, "");
   throw new InvalidArgumentError("Give a URL, such as https://squall.example.com.");
 }
 

@@ -28,7 +28,7 @@ const add = (
 ): Promise<void> =>
   inTeam(command, async (team, audit) => {
     const token = await (await useCases()).makeToken(team, account, request);
-    await audit("token.add", account, `${token.name} (${token.id})`);
+    await audit("token.create", account, `${token.name} (${token.id})`);
     if (json) return printJson(token);
     print(token.secret);
     tell(`Keep it now, as it is not shown again. Its ID is ${token.id}.`);

@@ -1,0 +1,69 @@
+import { type Context, Hono } from "hono";
+import {
+  type Challenge,
+  openProvider,
+  type ProviderSettings,
+  signInWith,
+} from "../../app/accounts/provider.ts";
+import type { Studio } from "../../app/studio/studio.ts";
+import { explain } from "../../model/errors.ts";
+import type { ProviderRefusal } from "../api-types.ts";
+import { dropCookie, readCookie, writeCookie } from "../cookies.ts";
+import { leaveCookies, visitorOf } from "../visitors.ts";
+
+const CALLBACK = "/sign-in/callback";
+const TIME_AT_PROVIDER_MS = 15 * 60_000;
+/** With the challenge, it must fit in a cookie. */
+const LONGEST_RETURN = 1000;
+
+/** A visit to the OpenID provider and back. The browser holds its state, so any server can take the answer. */
+export function providerRoutes(studio: Studio, settings: ProviderSettings): Hono {
+  const warn = (error: unknown): undefined => void studio.notice(explain(error), { level: "warn" });
+  return new Hono()
+    .get("/sign-in/provider", async (context) => {
+      const next = ownPage(context, context.req.query("next"));
+      const provider = await openProvider(settings);
+      const visit = await provider.begin(new URL(CALLBACK, next)).catch(warn);
+      if (!visit) return turnAway(context, next, "failed");
+      const held = new URLSearchParams({ ...visit.challenge, next: next.href });
+      writeCookie(context, "sign_in", Buffer.from(`${held}`).toString("base64url"), TIME_AT_PROVIDER_MS);
+      return context.redirect(visit.url);
+    })
+    .get(CALLBACK, async (context) => {
+      const held = new URLSearchParams(
+        Buffer.from(readCookie(context, "sign_in") ?? "", "base64url").toString(),
+      );
+      const {
+        state,
+        nonce,
+        verifier,
+        next: wanted,
+      }: Partial<Challenge & { next: string }> = Object.fromEntries(held);
+      const next = ownPage(context, wanted);
+      if (!state || !nonce || !verifier || state !== context.req.query("state"))
+        return turnAway(context, next, "stale");
+      dropCookie(context, "sign_in");
+      const answer = new URL(CALLBACK + new URL(context.req.url).search, next);
+      const provider = await openProvider(settings);
+      const claims = await provider.finish(answer, { state, nonce, verifier }).catch(warn);
+      if (!claims) return turnAway(context, next, "failed");
+      const outcome = await signInWith(studio, settings, visitorOf(context), claims);
+      if (typeof outcome === "string") return turnAway(context, next, outcome);
+      leaveCookies(context, outcome);
+      return context.redirect(next);
+    });
+}
+
+/** That page if it is one of ours, and otherwise the first. */
+function ownPage(context: Context, wanted = "/"): URL {
+  const home = new URL("/", context.get("entrance").site ?? context.req.url);
+  const page = URL.parse(wanted, home.href);
+  const isOwn = page?.href.startsWith(home.href) && !page.pathname.startsWith("/sign-in/");
+  return page && isOwn && page.href.length <= LONGEST_RETURN ? page : home;
+}
+
+/** The studio has the words for each, so that no link can put its own on the sign-in page. */
+function turnAway(context: Context, page: URL, refusal: ProviderRefusal): Response {
+  page.searchParams.set("refused", refusal);
+  return context.redirect(page);
+}
