@@ -25,6 +25,9 @@ export class RequestError extends SquallError {
   }
 }
 
+/** An event on the window: the session may have ended, or its role have changed. */
+export const SESSION_IN_DOUBT = "sessionindoubt";
+
 export const refusal = (error: unknown): ApiError | undefined =>
   error instanceof RequestError ? error.reply : undefined;
 
@@ -59,6 +62,8 @@ export class Api {
       });
     });
     if (response.ok) return response.json();
+    if (response.status === 401 && !url.startsWith("/api/session?"))
+      dispatchEvent(new Event(SESSION_IN_DOUBT));
     const fallback: ApiError = { error: `The server answered with status ${response.status}.` };
     throw new RequestError(response.status, await response.json().catch(() => fallback));
   }

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { LIVE_STATUSES } from "../../model/run.ts";
 import type { ServerEvent } from "../../server/api-types.ts";
+import { SESSION_IN_DOUBT } from "./client.ts";
 import { refresh } from "./queries.ts";
 
 const REFRESH_EVERY_MS = 250;
@@ -52,6 +53,7 @@ export function useRefreshOnEvents(): void {
     const connectIfVisible = (): void => {
       source?.close();
       source = document.hidden ? undefined : new EventSource("/api/events");
+      source?.addEventListener("error", () => dispatchEvent(new Event(SESSION_IN_DOUBT)));
       source?.addEventListener("message", ({ data }) => {
         const event: ServerEvent = JSON.parse(data);
         for (const listener of listeners) listener(event);

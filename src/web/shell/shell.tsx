@@ -17,6 +17,8 @@ import { useRefreshOnEvents } from "../api/events.ts";
 import { LinkedEnvironment } from "../unattended/linked-environment.tsx";
 import { EnvironmentSwitch, RealEnvironmentBanner } from "./environment-switch.tsx";
 import classes from "./shell.module.css";
+import { SignInGate } from "./sign-in-gate.tsx";
+import { UserMenu } from "./user-menu.tsx";
 
 const SECTIONS = [
   { to: "/workflows", label: "Workflows", Icon: IconSitemap },
@@ -29,11 +31,13 @@ const SECTIONS = [
 
 export function Shell(): ReactNode {
   return (
-    <EnvironmentProvider>
-      <ModalsProvider labels={{ confirm: "OK", cancel: "Cancel" }}>
-        <Frame />
-      </ModalsProvider>
-    </EnvironmentProvider>
+    <SignInGate>
+      <EnvironmentProvider>
+        <ModalsProvider labels={{ confirm: "OK", cancel: "Cancel" }}>
+          <Frame />
+        </ModalsProvider>
+      </EnvironmentProvider>
+    </SignInGate>
   );
 }
 
@@ -61,6 +65,7 @@ function Frame(): ReactNode {
         </nav>
         <EnvironmentSwitch />
         <ColorSchemeSwitch />
+        <UserMenu />
       </header>
       <main id="main" className={classes.main} tabIndex={-1}>
         <LinkedEnvironment />

@@ -1,0 +1,70 @@
+import { Button, PasswordInput, Text } from "@mantine/core";
+import { useInputState } from "@mantine/hooks";
+import type { ReactNode } from "react";
+import { useAccount } from "../api/actor.ts";
+import { useApi } from "../api/environment.tsx";
+import { notify } from "../components/dialogs.tsx";
+import { Page } from "../components/page.tsx";
+import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
+import { Panel } from "../unattended/panel.tsx";
+import { NewPasswordInput } from "./new-password.tsx";
+import { NoAccounts } from "./no-accounts.tsx";
+import { Tokens } from "./tokens.tsx";
+
+export default function AccountPage(): ReactNode {
+  const account = useAccount();
+  if (!account) return <NoAccounts />;
+  const { name, email, role, hasPassword } = account;
+  async function changePassword(): Promise<void> {
+    if (await openDialog("Change Password", (finish) => <PasswordForm finish={finish} />))
+      notify("Your password is changed, and your other sessions have ended.");
+  }
+  const button = (
+    <Button size="xs" variant="default" onClick={changePassword}>
+      Change Password
+    </Button>
+  );
+  return (
+    <Page title="Account" description={[...new Set([name, email]), role].filter(Boolean).join(" · ")}>
+      <Panel title="Password" action={hasPassword && button}>
+        <Text size="sm" c="dimmed">
+          {hasPassword
+            ? "Changing it signs you out everywhere else. Your API tokens keep working."
+            : "You have none, as you sign in through your organisation's provider."}
+        </Text>
+      </Panel>
+      <Tokens />
+    </Page>
+  );
+}
+
+function PasswordForm({ finish }: { finish: Finish<unknown> }): ReactNode {
+  const api = useApi();
+  const [current, setCurrent] = useInputState("");
+  const [password, setPassword] = useInputState("");
+  const [again, setAgain] = useInputState("");
+  return (
+    <DialogForm
+      submitLabel="Change"
+      ready={current !== "" && password !== "" && password === again}
+      submit={() => api.call("PUT /api/session/password", { body: { current, password } })}
+      finish={finish}
+    >
+      <PasswordInput
+        data-autofocus
+        label="Current password"
+        autoComplete="current-password"
+        value={current}
+        onChange={setCurrent}
+      />
+      <NewPasswordInput label="New password" value={password} onChange={setPassword} />
+      <PasswordInput
+        label="New password again"
+        autoComplete="new-password"
+        error={!password.startsWith(again) && "The two differ."}
+        value={again}
+        onChange={setAgain}
+      />
+    </DialogForm>
+  );
+}

@@ -1,0 +1,193 @@
+import {
+  Badge,
+  Button,
+  CopyButton,
+  Group,
+  NativeSelect,
+  Stack,
+  Table,
+  Text,
+  Textarea,
+  TextInput,
+  VisuallyHidden,
+} from "@mantine/core";
+import { useInputState } from "@mantine/hooks";
+import { IconPlus } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { AccountView, NewToken, TokenRequest, TokenView } from "../../server/api-types.ts";
+import type { Api } from "../api/client.ts";
+import { useApi } from "../api/environment.tsx";
+import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { Loaded } from "../components/states.tsx";
+import { formatTime, TimeAgo } from "../components/time-ago.tsx";
+import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
+import { Panel } from "../unattended/panel.tsx";
+
+const LIFETIMES = [
+  { value: "30d", label: "In 30 days" },
+  { value: "90d", label: "In 90 days" },
+  { value: "365d", label: "In a year" },
+  { value: "", label: "Never" },
+];
+
+interface TokenCalls {
+  list(): Promise<TokenView[]>;
+  make(body: TokenRequest): Promise<NewToken>;
+  revoke(id: string): Promise<unknown>;
+}
+
+const ownTokens = (api: Api): TokenCalls => ({
+  list: () => api.call("GET /api/tokens", {}),
+  make: (body) => api.call("POST /api/tokens", { body }),
+  revoke: (id) => api.call("DELETE /api/tokens/{id}", { id }),
+});
+
+const tokensOf = (api: Api, name: string): TokenCalls => ({
+  list: () => api.call("GET /api/accounts/{name}/tokens", { name }),
+  make: (body) => api.call("POST /api/accounts/{name}/tokens", { name, body }),
+  revoke: (id) => api.call("DELETE /api/accounts/{name}/tokens/{id}", { name, id }),
+});
+
+/** One's own, or for an admin those of `holder`. */
+export function Tokens({ holder }: { holder?: AccountView }): ReactNode {
+  const api = useApi();
+  const calls = holder ? tokensOf(api, holder.name) : ownTokens(api);
+  const tokens = useQuery({ queryKey: ["tokens", holder?.name], queryFn: calls.list });
+
+  async function make(): Promise<void> {
+    const token = await openDialog<NewToken>("Make a Token", (finish) => (
+      <TokenForm make={calls.make} finish={finish} />
+    ));
+    if (!token) return;
+    void tokens.refetch();
+    await openDialog(
+      `The token ${token.name}`,
+      (finish) => <Secret secret={token.secret} finish={finish} />,
+      620,
+    );
+  }
+
+  async function revoke({ id, name }: TokenView): Promise<void> {
+    const message = "Whatever uses it is refused from now on.";
+    if (!(await confirm({ title: `Revoke ${name}?`, message, confirmLabel: "Revoke", danger: true }))) return;
+    await calls.revoke(id).catch(notifyFailure);
+    await tokens.refetch();
+  }
+
+  const button = (
+    <Button size="xs" variant="default" leftSection={<IconPlus size={14} />} onClick={make}>
+      Make a Token
+    </Button>
+  );
+  return (
+    <Panel title="API tokens" action={holder?.kind !== "person" && !holder?.disabled && button}>
+      <Loaded query={tokens}>
+        {(items) =>
+          items.length > 0 ? (
+            <TokenTable tokens={items} onRevoke={revoke} />
+          ) : (
+            <Text size="sm" c="dimmed">
+              There are none. A token lets a script call the API as {holder?.name ?? "you"}.
+            </Text>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+function TokenTable(props: {
+  tokens: readonly TokenView[];
+  onRevoke: (token: TokenView) => void;
+}): ReactNode {
+  return (
+    <Table layout="fixed">
+      <Table.Thead>
+        <Table.Tr>
+          <Table.Th>Name</Table.Th>
+          <Table.Th w={160}>Made</Table.Th>
+          <Table.Th w={160}>Last used</Table.Th>
+          <Table.Th w={220}>Expires</Table.Th>
+          <Table.Th w={90}>
+            <VisuallyHidden>Actions</VisuallyHidden>
+          </Table.Th>
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>
+        {props.tokens.map((token) => (
+          <Table.Tr key={token.id}>
+            <Table.Td fw={500} style={{ overflowWrap: "anywhere" }}>
+              {token.name}
+            </Table.Td>
+            <Table.Td c="dimmed">
+              <TimeAgo at={token.createdAt} />
+            </Table.Td>
+            <Table.Td c="dimmed">{token.usedAt ? <TimeAgo at={token.usedAt} /> : "never"}</Table.Td>
+            <Table.Td c="dimmed">{expiryOf(token)}</Table.Td>
+            <Table.Td>
+              <Button
+                size="compact-xs"
+                variant="default"
+                aria-label={`Revoke ${token.name}`}
+                onClick={() => props.onRevoke(token)}
+              >
+                Revoke
+              </Button>
+            </Table.Td>
+          </Table.Tr>
+        ))}
+      </Table.Tbody>
+    </Table>
+  );
+}
+
+function expiryOf({ expiresAt }: TokenView): ReactNode {
+  if (!expiresAt) return "never";
+  return Date.parse(expiresAt) > Date.now() ? formatTime(expiresAt) : <Badge color="orange">Expired</Badge>;
+}
+
+function TokenForm({ make, finish }: { make: TokenCalls["make"]; finish: Finish<NewToken> }): ReactNode {
+  const [name, setName] = useInputState("");
+  const [lifetime, setLifetime] = useInputState("90d");
+  const submit = () => make({ name, expiresIn: lifetime || undefined });
+  return (
+    <DialogForm submitLabel="Make" ready={name.trim() !== ""} submit={submit} finish={finish}>
+      <TextInput
+        data-autofocus
+        label="Name"
+        description="What will use it."
+        value={name}
+        onChange={setName}
+      />
+      <NativeSelect label="Expires" data={LIFETIMES} value={lifetime} onChange={setLifetime} />
+    </DialogForm>
+  );
+}
+
+function Secret({ secret, finish }: { secret: string; finish: () => void }): ReactNode {
+  return (
+    <Stack gap="sm">
+      <Textarea
+        data-autofocus
+        readOnly
+        autosize
+        label="Token"
+        description="Copy it now, as it is not shown again."
+        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 12 } }}
+        value={secret}
+        onFocus={({ target }) => target.select()}
+      />
+      <Group justify="flex-end" gap="xs">
+        <CopyButton value={secret}>
+          {({ copied, copy }) => (
+            <Button variant="default" onClick={copy}>
+              {copied ? "Copied" : "Copy"}
+            </Button>
+          )}
+        </CopyButton>
+        <Button onClick={() => finish()}>Done</Button>
+      </Group>
+    </Stack>
+  );
+}

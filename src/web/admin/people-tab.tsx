@@ -1,0 +1,120 @@
+import {
+  Anchor,
+  Breadcrumbs,
+  Button,
+  Group,
+  Paper,
+  Stack,
+  Table,
+  Text,
+  TextInput,
+  VisuallyHidden,
+} from "@mantine/core";
+import { useInputState } from "@mantine/hooks";
+import { IconPlus, IconSearch } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link, useNavigate, useParams } from "react-router";
+import type { AccountView } from "../../server/api-types.ts";
+import { Tokens } from "../account/tokens.tsx";
+import { useApiQuery } from "../api/queries.ts";
+import { notify } from "../components/dialogs.tsx";
+import { Loaded } from "../components/states.tsx";
+import { openDialog } from "../data/form-dialog.tsx";
+import { NotFound } from "../shell/dead-ends.tsx";
+import { NewAccountForm } from "./account-forms.tsx";
+import { AccountRow, tokensPath } from "./account-row.tsx";
+
+export function PeopleTab(): ReactNode {
+  const { "*": name } = useParams();
+  return (
+    <Loaded query={useApiQuery("GET /api/accounts", {})}>
+      {(accounts) =>
+        name ? (
+          <TokensOf holder={accounts.find((account) => account.name === name)} />
+        ) : (
+          <People accounts={accounts} />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function People({ accounts }: { accounts: readonly AccountView[] }): ReactNode {
+  const navigate = useNavigate();
+  const [search, setSearch] = useInputState("");
+  const shown = accounts.filter(({ name, email = "" }) =>
+    `${name} ${email}`.toLowerCase().includes(search.trim().toLowerCase()),
+  );
+
+  async function add(title: string, kind: AccountView["kind"]): Promise<void> {
+    const added = await openDialog<AccountView>(title, (finish) => (
+      <NewAccountForm kind={kind} finish={finish} />
+    ));
+    if (added) notify(`Added ${added.name}.`);
+    if (added?.kind === "service") await navigate(tokensPath(added.name));
+  }
+
+  return (
+    <Stack>
+      <Group gap="xs">
+        <TextInput
+          w={320}
+          mr="auto"
+          aria-label="Search by name or email"
+          placeholder="Search by name or email"
+          leftSection={<IconSearch size={16} />}
+          value={search}
+          onChange={setSearch}
+        />
+        <Button variant="default" onClick={() => add("Add Service Identity", "service")}>
+          Add Service Identity
+        </Button>
+        <Button leftSection={<IconPlus size={16} />} onClick={() => add("Add Person", "person")}>
+          Add Person
+        </Button>
+      </Group>
+      <Paper withBorder>
+        <Table horizontalSpacing="md" layout="fixed" highlightOnHover>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th>Name</Table.Th>
+              <Table.Th w={130}>Role</Table.Th>
+              <Table.Th>Email</Table.Th>
+              <Table.Th w={260}>Sign-in</Table.Th>
+              <Table.Th w={60}>
+                <VisuallyHidden>Actions</VisuallyHidden>
+              </Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {shown.map((account) => (
+              <AccountRow key={account.name} account={account} />
+            ))}
+          </Table.Tbody>
+        </Table>
+        {shown.length === 0 && (
+          <Text size="sm" c="dimmed" ta="center" p="lg">
+            No name or email holds that text.
+          </Text>
+        )}
+      </Paper>
+    </Stack>
+  );
+}
+
+function TokensOf({ holder }: { holder?: AccountView }): ReactNode {
+  if (!holder) return <NotFound />;
+  return (
+    <Stack>
+      <Breadcrumbs>
+        <Anchor component={Link} to="/admin/people" size="sm">
+          All accounts
+        </Anchor>
+        <Text size="sm" fw={500}>
+          {holder.name}
+        </Text>
+      </Breadcrumbs>
+      <Tokens holder={holder} />
+    </Stack>
+  );
+}

@@ -1,0 +1,48 @@
+import { Tabs } from "@mantine/core";
+import { IconShieldLock } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Navigate, Route, Routes, useNavigate, useParams } from "react-router";
+import { NoAccounts } from "../account/no-accounts.tsx";
+import { useAccount } from "../api/actor.ts";
+import { Page } from "../components/page.tsx";
+import { Empty } from "../components/states.tsx";
+import { NotFound } from "../shell/dead-ends.tsx";
+import { ADMIN_TABS } from "./tabs.ts";
+
+export default function AdminRoutes(): ReactNode {
+  const account = useAccount();
+  if (!account) return <NoAccounts />;
+  if (account.role !== "admin")
+    return (
+      <Empty icon={IconShieldLock} title="This is for admins" description={`Your role is ${account.role}.`} />
+    );
+  return (
+    <Routes>
+      <Route index element={<Navigate to="people" replace />} />
+      <Route path=":tab/*" element={<AdminPage />} />
+    </Routes>
+  );
+}
+
+function AdminPage(): ReactNode {
+  const { tab } = useParams();
+  const navigate = useNavigate();
+  const shown = ADMIN_TABS.find(({ path }) => path === tab);
+  if (!shown) return <NotFound />;
+  return (
+    <Page title="Admin">
+      <Tabs value={shown.path} onChange={(path) => navigate(`/admin/${path}`)}>
+        <Tabs.List>
+          {ADMIN_TABS.map(({ path, label }) => (
+            <Tabs.Tab key={path} value={path}>
+              {label}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value={shown.path} pt="md">
+          <shown.Content />
+        </Tabs.Panel>
+      </Tabs>
+    </Page>
+  );
+}

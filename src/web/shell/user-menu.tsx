@@ -1,0 +1,59 @@
+import { Button, Menu } from "@mantine/core";
+import { IconLogout, IconShieldLock, IconUser, IconUserCircle } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { formatCount } from "../../model/units.ts";
+import { useAccount } from "../api/actor.ts";
+import { Api } from "../api/client.ts";
+import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { dropDraft, keptDraftKeys } from "../editor/draft/kept-drafts.ts";
+
+export function UserMenu(): ReactNode {
+  const account = useAccount();
+  if (!account) return null;
+  return (
+    <Menu width={200}>
+      <Menu.Target>
+        <Button
+          variant="subtle"
+          color="gray"
+          size="compact-sm"
+          h={30}
+          maw={170}
+          flex="none"
+          aria-label={`Signed in as ${account.name}`}
+          leftSection={<IconUserCircle size={17} />}
+        >
+          <span style={{ overflow: "hidden", textOverflow: "ellipsis", lineHeight: 1.5 }}>
+            {account.name}
+          </span>
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <Menu.Item component={Link} to="/account" leftSection={<IconUser size={15} />}>
+          Account
+        </Menu.Item>
+        {account.role === "admin" && (
+          <Menu.Item component={Link} to="/admin" leftSection={<IconShieldLock size={15} />}>
+            Admin
+          </Menu.Item>
+        )}
+        <Menu.Divider />
+        <Menu.Item leftSection={<IconLogout size={15} />} onClick={() => signOut().catch(notifyFailure)}>
+          Sign out
+        </Menu.Item>
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+/** Leaves nothing in the tab for whoever uses it next. */
+async function signOut(): Promise<void> {
+  const drafts = keptDraftKeys();
+  const message = `The unsaved changes to ${formatCount(drafts.length, "workflow")} will be lost.`;
+  const question = { title: "Sign out?", message, confirmLabel: "Sign out", danger: true };
+  if (drafts.length > 0 && !(await confirm(question))) return;
+  await new Api().call("DELETE /api/session", {});
+  for (const key of drafts) dropDraft(key);
+  location.assign("/");
+}
