@@ -1,7 +1,9 @@
 import { onTestFinished } from "vitest";
 import { issue } from "../../src/app/accounts/credentials.ts";
 import { Workspace } from "../../src/app/workspace.ts";
-import { clientOf, serve } from "./client.ts";
+import { startServer } from "../../src/server/index.ts";
+import { makeProject, writeFiles } from "../support/project.ts";
+import { clientOf } from "./client.ts";
 
 const ONE_OF_EACH = { admin: "admin", developer: "developer", editor: "editor", viewer: "viewer" };
 
@@ -11,26 +13,44 @@ const ONE_OF_EACH = { admin: "admin", developer: "developer", editor: "editor", 
  * API token, and `clientOf({ origin, token })` calls with it. Other `options` are the server's.
  */
 export async function serveTeam(files = {}, { accounts = ONE_OF_EACH, ...options } = {}) {
-  const { origin, root, write, token: serverToken } = await serve(files, options);
+  const root = makeProject(files);
   const workspace = new Workspace({ root, ...options });
   onTestFinished(() => workspace.close());
   const team = { stores: await workspace.stores(), clock: workspace.clock };
+  const store = (name, fields) =>
+    team.stores.accounts.add({
+      name,
+      kind: "person",
+      ...(typeof fields === "string" ? { role: fields } : fields),
+    });
+  for (const [name, fields] of Object.entries(accounts)) await store(name, fields);
+
+  const server = await startServer({ root, port: 0, ...options });
+  onTestFinished(() => server.close());
+  const { origin, token: serverToken } = server;
   const cookieName = `${options.site?.startsWith("https:") ? "__Host-" : ""}squall_session`;
 
-  async function add(name, fields) {
-    const account = { name, kind: "person", ...(typeof fields === "string" ? { role: fields } : fields) };
-    await team.stores.accounts.add(account);
+  async function clientFor(name) {
     const login = await team.stores.accounts.login({ name });
     const { secret: token } = await issue(team, login, { kind: "token", name: "tests" });
-    if (account.kind === "service") return { ...clientOf({ origin, token }), token };
+    if (login.account.kind === "service") return { ...clientOf({ origin, token }), token };
     const cookie = `${cookieName}=${(await issue(team, login, { kind: "session" })).secret}`;
     return { ...clientOf({ origin, cookie }), token, cookie };
   }
 
   const as = {};
-  for (const [name, fields] of Object.entries(accounts)) as[name] = await add(name, fields);
-  const signedOut = clientOf({ origin });
+  for (const name of Object.keys(accounts)) as[name] = await clientFor(name);
   // The description that replies are checked against is not for the signed-out.
   await Object.values(as)[0]?.get("/api/project");
-  return { ...team, origin, root, write, workspace, serverToken, as, add, signedOut };
+  return {
+    ...team,
+    origin,
+    root,
+    workspace,
+    serverToken,
+    as,
+    signedOut: clientOf({ origin }),
+    write: (changed) => writeFiles(root, changed),
+    add: (name, fields) => store(name, fields).then(() => clientFor(name)),
+  };
 }
