@@ -22,8 +22,7 @@ export const pause = (family: Family, ms: number, signal: AbortSignal): Promise<
   unlessHandedOver(family, signal, (inner) => family.services.clock.sleep(ms, inner));
 
 /** Sits out a delay between tries. */
-export const rest = ({ walk, signal }: Frame, ms: number): Promise<void> =>
-  pause(walk.family, ms, signal);
+export const rest = ({ walk, signal }: Frame, ms: number): Promise<void> => pause(walk.family, ms, signal);
 
 /** Call it between pieces of work, where the next process can go on with nothing in doubt. */
 export function haltIfHandedOver({ handOver }: Family): void {

@@ -4,7 +4,7 @@ import {
   requireToStart,
   requireToSwitchOn,
 } from "../app/access/checks.ts";
-import { requireToCopy, requireToDraft } from "../app/access/drafts.ts";
+import { requireToCopy, requireToDraft, requireToSave } from "../app/access/drafts.ts";
 import { toUse } from "../app/access/policy.ts";
 import { findRun } from "../app/history.ts";
 import type { Draft } from "../app/studio/views/workflows.ts";
@@ -88,11 +88,16 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "GET /api/workflows/{name}/revisions/{id}": VIEWS_WORKFLOW,
   "POST /api/workflows": {
     role: "editor",
-    check: onDraft,
+    check: ({ pass, studio, body }) => requireToSave(pass, studio.workflows(), body),
     audit: "workflow.create",
     subject: ({ body }) => nameIn(body.text),
   },
-  "PUT /api/workflows/{name}": { role: "editor", check: onWorkflow("edit"), audit: "workflow.save" },
+  "PUT /api/workflows/{name}": {
+    role: "editor",
+    check: ({ pass, studio, params, body }) =>
+      requireToSave(pass, studio.workflows(), { text: body.text, replaces: params.name }),
+    audit: "workflow.save",
+  },
   "POST /api/workflows/{name}/revisions/{id}/restore": {
     role: "editor",
     check: onWorkflow("edit"),

@@ -7,6 +7,7 @@ import { quote } from "../../model/suggest.ts";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
+const GLOBAL_IPV6 = "2000::/3";
 const DEFAULT_PORTS: Readonly<Record<string, string>> = { "http:": "80", "https:": "443" };
 
 /** Reads `intranet`, `10.1.2.3:8080` or `10.0.0.0/8`, and gives it in the spelling that it is compared in. */
@@ -28,7 +29,7 @@ export function readPrivateHost(typed: string): string {
 export function refuseIfPrivate(url: URL, resolved: string, allowed: readonly string[]): void {
   // An IPv4 address in IPv6's spelling reaches the same machine.
   const address = ipaddr.process(resolved);
-  if (address.range() === "unicast") return;
+  if (address.range() === "unicast" && (address.kind() === "ipv4" || isInRange(address, GLOBAL_IPV6))) return;
   const port = url.port || DEFAULT_PORTS[url.protocol];
   const hosts = [url.hostname, address.kind() === "ipv6" ? `[${address}]` : `${address}`];
   const spellings = hosts.flatMap((host) => [host, `${host}:${port}`]);

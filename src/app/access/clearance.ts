@@ -9,17 +9,19 @@ import { needsToGive, needsToRun } from "./needs.ts";
 import { Pass } from "./pass.ts";
 import { accessOf, DEVELOPERS, toUse } from "./policy.ts";
 
-/** How long it is believed that there are no accounts, so that a busy worker does not ask for every run. */
-const ALONE_MS = 1000;
+/** How long the answer to whether there are accounts stands, so that a busy worker does not ask for every run. */
+const BELIEVED_MS = 1000;
 
 export function clearanceIn(workspace: Workspace): Clear {
-  let aloneUntil = 0;
+  let asked: { readonly at: number; readonly isTeam: Promise<boolean> } | undefined;
   return async (applicant) => {
-    if (applicant.runUser === null && performance.now() < aloneUntil) return { runUser: null };
     const { accounts, rules } = await workspace.stores();
-    if (await accounts.any()) return new Inquiry(workspace, accounts, await rules.read()).clear(applicant);
-    aloneUntil = performance.now() + ALONE_MS;
-    return { runUser: null };
+    if (applicant.runUser === null) {
+      const now = performance.now();
+      if (!asked || now - asked.at > BELIEVED_MS) asked = { at: now, isTeam: accounts.any() };
+      if (!(await asked.isTeam)) return { runUser: null };
+    }
+    return new Inquiry(workspace, accounts, await rules.read()).clear(applicant);
   };
 }
 

@@ -1,6 +1,7 @@
 import { ForbiddenError } from "../../model/errors.ts";
 import type { Draft } from "../studio/views/workflows.ts";
 import { textOf, type WorkflowSet } from "../studio/workflow-set.ts";
+import { needsToChange } from "./needs.ts";
 import type { Pass } from "./pass.ts";
 
 /**
@@ -16,6 +17,15 @@ export function requireToDraft(pass: Pass, set: WorkflowSet, { text, replaces, c
   pass.require({ to: "view", workflow: replaces });
   const toChange = { to: "manage", workflow: replaces } as const;
   if (!pass.may(toChange) && text !== set.mask(textOf(set.find(replaces)))) pass.require(toChange);
+}
+
+/** Checking a draft's Python starts Python, so this comes first, though the change is judged again in full. */
+export function requireToSave(pass: Pass, set: WorkflowSet, draft: Draft): void {
+  if (draft.replaces === undefined) requireToDraft(pass, set, draft);
+  else pass.require({ to: "edit", workflow: draft.replaces });
+  if (pass.may({ to: "be", role: "developer" })) return;
+  const [, ...forCode] = needsToChange(set.compile(draft).workflow, "edit");
+  pass.require(...forCode);
 }
 
 export function requireToCopy(pass: Pass, set: WorkflowSet, workflow: string): void {

@@ -2,6 +2,7 @@ import { type Argument, entriesOf, fixedText } from "../../compile/argument.ts";
 import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
 import { needsPython, storeNames } from "../../compile/python-uses.ts";
 import { keptNames } from "../../engine/parameters.ts";
+import type { WorkflowAction } from "../../model/access.ts";
 import { DEFAULT_MAIL_CONNECTION } from "../../ports/mail.ts";
 import { sendEmail } from "../../tasks/email/send.ts";
 import { executeWorkflow } from "../../tasks/flow/execute-workflow.ts";
@@ -15,17 +16,22 @@ import { isSecret } from "./secrets.ts";
 type Place = Pick<Workspace, "project" | "environment">;
 
 /** A task that is switched off counts, and so does a package to install. */
-export const holdsCode = (plan: Plan): boolean =>
+const holdsCode = (plan: Plan): boolean =>
   allTasks(plan).some(needsPython) || plan.requirements.length > 0 || plan.argumentTests.length > 0;
 
-export const needsToChange = (plan: Plan, to: "edit" | "manage"): Need[] => [
-  { to, workflow: plan.name },
-  ...(holdsCode(plan) ? [{ to: "write code", workflow: plan.name } as const] : []),
+export const needsToChange = (
+  { name: workflow, plan }: { name: string; plan?: Plan },
+  to: WorkflowAction,
+): [Need, ...Need[]] => [
+  { to, workflow },
+  ...(plan && holdsCode(plan) ? [{ to: "write code", workflow } as const] : []),
 ];
 
 /** A value for a parameter of type `sql` is code, so to give one is to change the workflow. */
 export const needsToGive = (plan: Plan, given: readonly string[]): Need[] =>
-  given.some((name) => plan.parameters.get(name)?.type === "sql") ? needsToChange(plan, "manage") : [];
+  given.some((name) => plan.parameters.get(name)?.type === "sql")
+    ? needsToChange({ name: plan.name, plan }, "manage")
+    : [];
 
 export function needsToRun(place: Place, pass: Pass, plan: Plan, given: readonly string[] = []): Need[] {
   const { environment } = place;

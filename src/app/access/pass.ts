@@ -24,8 +24,9 @@ export class Pass {
     return hasRole(this.actor, "admin");
   }
 
-  refusalOf(need: Need): ForbiddenError | undefined {
-    return refusalOf(this.rules, this.actor, need);
+  /** Of the first need that is not met. */
+  refusalOf(...needs: readonly Need[]): ForbiddenError | undefined {
+    return needs.map((need) => refusalOf(this.rules, this.actor, need)).find(Boolean);
   }
 
   may(need: Need): boolean {
@@ -33,10 +34,8 @@ export class Pass {
   }
 
   require(...needs: readonly Need[]): void {
-    for (const need of needs) {
-      const refusal = this.refusalOf(need);
-      if (refusal) throw refusal;
-    }
+    const refusal = this.refusalOf(...needs);
+    if (refusal) throw refusal;
   }
 
   readonly mayView = (workflow: string): boolean => this.may({ to: "view", workflow });

@@ -21,6 +21,7 @@ export type Need =
   | { readonly to: "write code"; readonly workflow: string }
   /** To set off, with another's rights, a workflow that names a connection or a child only as it runs. */
   | { readonly to: "leave names open"; readonly workflow: string }
+  | { readonly to: "make secret"; readonly parameter: string }
   | { readonly to: "cancel"; readonly run: Pick<Run, "workflow" | "runUser"> }
   | { readonly to: "decide"; readonly approval: Pick<Approval, "workflow" | "approvers" | "address"> }
   | { readonly to: "use"; readonly resource: Resource; readonly isLocal?: boolean };
@@ -68,6 +69,12 @@ export function refusalOf(rules: Rules, actor: Actor, need: Need): ForbiddenErro
       const cause = `${need.workflow} picks a connection or a child as it runs, with another's rights, so this`;
       return belowRole(actor, "developer", cause);
     }
+    case "make secret":
+      return belowRole(
+        actor,
+        "developer",
+        `An environment gives ${need.parameter} to everyone, so calling it a secret`,
+      );
     case "use":
       return outsideGrant(actor, need.resource, grantOn(rules, need));
     case "cancel": {

@@ -1,23 +1,20 @@
 import type { Plan } from "../../compile/plan.ts";
 import { WORKFLOW_ACTIONS, type WorkflowAction } from "../../model/access.ts";
-import { explain, type ForbiddenError } from "../../model/errors.ts";
+import { explain } from "../../model/errors.ts";
 import type { Studio } from "../studio/studio.ts";
 import { accountNames } from "./colleagues.ts";
-import { holdsCode } from "./needs.ts";
+import { needsToChange } from "./needs.ts";
 import { Pass } from "./pass.ts";
-import { accessOf, UNOWNED } from "./policy.ts";
+import { accessOf, type Need, UNOWNED } from "./policy.ts";
 import type { AccessView, Sharing } from "./views.ts";
 
-export function describeAccess(pass: Pass, { name, plan }: { name: string; plan?: Plan }): AccessView {
-  const refusalTo = (to: WorkflowAction): ForbiddenError | undefined =>
-    pass.refusalOf({ to, workflow: name }) ??
-    ((to === "edit" || to === "copy") && plan && holdsCode(plan)
-      ? pass.refusalOf({ to: "write code", workflow: name })
-      : undefined);
-  const obstacle = refusalTo("edit");
+export function describeAccess(pass: Pass, workflow: { name: string; plan?: Plan }): AccessView {
+  const needsTo = (to: WorkflowAction): Need[] =>
+    to === "edit" || to === "copy" ? needsToChange(workflow, to) : [{ to, workflow: workflow.name }];
+  const obstacle = pass.refusalOf(...needsTo("edit"));
   return {
-    ...accessOf(pass.rules, name),
-    may: WORKFLOW_ACTIONS.filter((action) => !refusalTo(action)),
+    ...accessOf(pass.rules, workflow.name),
+    may: WORKFLOW_ACTIONS.filter((action) => !pass.refusalOf(...needsTo(action))),
     readOnly: obstacle && explain(obstacle),
   };
 }

@@ -2,6 +2,7 @@ import { isWorkflowPath, Library, type WorkflowFile } from "../../compile/librar
 import type { Actor } from "../../model/access.ts";
 import { ConflictError } from "../../model/errors.ts";
 import type { FileChange, ProjectTree } from "../../ports/project-store.ts";
+import { approveChange } from "../access/changes.ts";
 import { recordOrigins } from "../remotes/origins.ts";
 import { recordAsFound, recordRevision } from "./revisions.ts";
 import type { Studio } from "./studio.ts";
@@ -55,6 +56,7 @@ export function changeProject<T extends Proposal>(
         before: set.with(files.map(({ path, before }) => [path, before])),
         after: set.with(files.map(({ path, after }) => [path, after])),
       };
+      await approveChange(studio, change);
       if (change.dryRun) return proposal;
       for (const replaced of workflowsIn(files, "before")) await recordAsFound(studio, replaced);
       if (!(await store.commit(tree, files, { followLinks: author.source === "studio" }))) continue;

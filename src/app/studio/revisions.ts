@@ -115,3 +115,6 @@ export function diffOf([oldLabel, oldText]: Labelled, [newLabel, newText]: Label
   const patch = createTwoFilesPatch(oldLabel, newLabel, oldText, newText, undefined, undefined, options);
   return patch ?? "The two texts differ in too many lines to compare.\n";
 }
+
+export const hasRevisions = async (studio: Studio, workflow: string): Promise<boolean> =>
+  (await studio.stores.metadata.list(logOf(workflow))).length > 0;

@@ -1,12 +1,11 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Pass } from "../access/pass.ts";
+import { maySeeRuns } from "../access/sight.ts";
 import type { Studio } from "../studio/studio.ts";
 
 /** In Prometheus's text format. Runs are counted in the journal, so every process's are among them. */
-export async function metricsText(
-  { stores, worker, attendant, troubles }: Studio,
-  pass: Pass,
-): Promise<string> {
+export async function metricsText(studio: Studio, pass: Pass): Promise<string> {
+  const { stores, worker, attendant, troubles } = studio;
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -22,9 +21,8 @@ export async function metricsText(
     "When the oldest queued run was made.",
     labels,
   );
-  for (const { count, firstCreatedAt, lastEndedAt, status, ...name } of pass.visible(
-    await stores.upkeep.tallyRuns(),
-  )) {
+  const tallies = (await stores.upkeep.tallyRuns()).filter((tally) => maySeeRuns(studio, pass, tally));
+  for (const { count, firstCreatedAt, lastEndedAt, status, ...name } of tallies) {
     runs.set({ ...name, status }, count);
     if (lastEndedAt) ended.set({ ...name, status }, Date.parse(lastEndedAt) / 1000);
     if (status === "queued") queued.set(name, Date.parse(firstCreatedAt) / 1000);

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { streamSSE } from "hono/streaming";
-import { onlyFor } from "../../app/access/events.ts";
+import { onlyFor } from "../../app/access/sight.ts";
 import { describeForms } from "../../app/studio/forms.ts";
 import type { Api } from "../api.ts";
 import type { ServerEvent } from "../api-types.ts";
