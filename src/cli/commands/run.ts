@@ -1,10 +1,13 @@
 import type { Command } from "commander";
+import type { AloneCall } from "../../app/alone.ts";
 import { UsageError } from "../../model/errors.ts";
 import { inProject, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 
 interface RunFlags extends JsonFlag {
   readonly parameter?: readonly string[];
   readonly executionDate?: string;
+  readonly task?: string;
+  readonly valuesFrom?: string;
 }
 
 export function addRunCommand(program: Command): void {
@@ -18,6 +21,8 @@ export function addRunCommand(program: Command): void {
       (next, all: string[] = []) => [...all, next],
     )
     .option("--execution-date <time>", "the time that clock values are taken from")
+    .option("--task <task>", "run this task alone, with the values of an earlier run; a name or an address")
+    .option("--values-from <run>", "that earlier run (default: the newest that reached the task)")
     .option(...JSON_OPTION)
     .action((workflow: string, flags: RunFlags, command: Command) =>
       inProject(command, async (invocation) => {
@@ -26,10 +31,16 @@ export function addRunCommand(program: Command): void {
           import("../follow-run.ts"),
         ]);
         const parameters = Object.fromEntries((flags.parameter ?? []).map(splitAssignment));
-        const call = { workflow, parameters, executionDate: flags.executionDate };
+        const call = { workflow, parameters, executionDate: flags.executionDate, alone: aloneCall(flags) };
         await followRun(invocation, flags, (workspace, watch) => startRun(workspace, call, watch));
       }),
     );
+}
+
+function aloneCall({ task, valuesFrom }: RunFlags): AloneCall | undefined {
+  if (task !== undefined) return { task, valuesFrom };
+  if (valuesFrom === undefined) return undefined;
+  throw new UsageError("--values-from is for a task that runs alone.", "Name the task with --task.");
 }
 
 function splitAssignment(text: string, index: number): [string, string] {

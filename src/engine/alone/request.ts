@@ -54,7 +54,8 @@ export async function requestAlone(
     try {
       const value = carry(earlier, name, parameter, run);
       if (needed.includes(name)) await refuseIfExpired(services, earlier, value, run);
-      (parameter ? given : values)[name] = value;
+      if (!parameter) values[name] = value;
+      else if (!isUsualSql(services, plan, parameter, value)) given[name] = value;
     } catch (error) {
       if (!(error instanceof Missing)) throw error;
       missing[name] = earlier.secrets.mask(error.message);
@@ -130,6 +131,17 @@ function hasOwnValue({ environment }: Services, plan: Plan, task: Task, { name, 
   if (isSetIn({ ...plan, tasks: [task], onFailure: [] })) return true;
   return !isSetIn(plan) && (value !== undefined || environment.parameters.has(name));
 }
+
+/** Only someone who may edit the workflow can give SQL as an argument, and its own SQL need not be given. */
+const isUsualSql = (
+  { environment }: Services,
+  plan: Plan,
+  { name, type, value }: Parameter,
+  { cell }: Value,
+): boolean =>
+  type === "sql" &&
+  !keptNames(plan).has(name) &&
+  cell === ((environment.parameters.get(name) ?? value)?.cell ?? null);
 
 /** Its message follows the name of a parameter. */
 class Missing extends Error {}
