@@ -14,6 +14,7 @@ import { outputLink, queryLink } from "../data/links.ts";
 import { ObjectPreview } from "../data/object-preview.tsx";
 import { TablePreview } from "../data/table-preview.tsx";
 import { ResumeFrom } from "./run-actions.tsx";
+import { RunAlone } from "./run-alone.tsx";
 import { RunLog } from "./run-log.tsx";
 import type { Spot } from "./timeline.tsx";
 import { durationOf, entryLabel, formatCost, formatValue, runLink, statusIn } from "./wording.ts";
@@ -59,7 +60,10 @@ function EntryView({ run, entry, isInChild }: { run: Run; entry: Entry; isInChil
             )}
           </Group>
         </Box>
-        <ResumeFrom run={run} entry={entry} />
+        <Stack gap={6} flex="none">
+          <ResumeFrom run={run} entry={entry} />
+          <RunAlone run={run} entry={entry} />
+        </Stack>
       </Group>
       {entry.error && (
         <Alert color={entry.status === "failed" ? "red" : "orange"} p="sm" role="note" aria-label="Error">

@@ -29,12 +29,13 @@ const usualText = ({ value }: ParameterHint): string =>
   value === undefined || value === null ? "" : showValue(value);
 
 interface RunFormProps<Started> {
+  readonly verb: string;
   readonly parameters: readonly ParameterHint[];
   readonly begin: (options: Omit<RunRequest, "workflow">) => Promise<Started>;
   readonly onFinish: (started?: Started) => void;
 }
 
-export function RunForm<Started>({ parameters, begin, onFinish }: RunFormProps<Started>): ReactNode {
+export function RunForm<Started>({ verb, parameters, begin, onFinish }: RunFormProps<Started>): ReactNode {
   const { name: environment, bigquery } = useEnvironment();
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [executionDate, setExecutionDate] = useState("");
@@ -92,7 +93,7 @@ export function RunForm<Started>({ parameters, begin, onFinish }: RunFormProps<S
             data-autofocus={!bigquery || undefined}
             loading={starting.isPending}
           >
-            {bigquery ? `Run on ${environment}` : "Run"}
+            {bigquery ? `${verb} on ${environment}` : verb}
           </Button>
         </Group>
       </Stack>

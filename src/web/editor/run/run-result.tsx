@@ -15,9 +15,13 @@ import type { Running } from "./use-run.tsx";
 const MOST_OUTPUTS = 6;
 
 /** How the last run ended, with links to what it wrote. */
-export function RunResult({ running: { run, blocking, dismiss } }: { running: Running }): ReactNode {
+export function RunResult({
+  running: { run, blocking, debugging, dismiss },
+}: {
+  running: Running;
+}): ReactNode {
   const { draft, reveal } = useEditor();
-  if (!run || blocking) return null;
+  if (!run || blocking || debugging.session) return null;
   const { label, color, Icon } = STATUS_LOOKS[run.status];
   const took =
     run.startedAt && run.endedAt && formatDuration(Date.parse(run.endedAt) - Date.parse(run.startedAt));

@@ -1,9 +1,11 @@
-import { useRef, useState } from "react";
-import { LIVE_STATUSES, UNSETTLED_STATUSES } from "../../../model/run.ts";
-import type { RunDetail } from "../../../server/api-types.ts";
+import { createContext, useRef, useState } from "react";
+import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../../../model/run.ts";
+import type { RunDetail, WorkflowDocument } from "../../../server/api-types.ts";
 import { useApi, useEnvironment } from "../../api/environment.tsx";
 import { apiQuery, queryClient, refresh, useApiQuery } from "../../api/queries.ts";
 import { notifyFailure, showDialog } from "../../components/dialogs.tsx";
+import { confirmAlone } from "../../history/run-alone.tsx";
+import { type Debugging, useDebuggingOf } from "../debug/debugging.ts";
 import { useDraftContent, useEditor } from "../draft/context.ts";
 import { isUnsaved } from "../draft/draft.ts";
 import type { Saving } from "../saving/use-save.ts";
@@ -12,6 +14,11 @@ import { offeredParameters, RunForm } from "./run-form.tsx";
 export interface Running {
   /** Saves the draft if need be, offers the parameters, and starts a run. */
   start(): Promise<void>;
+  /** Likewise, with the run paused before its first task. */
+  debug(): Promise<void>;
+  /** Saves the draft if need be, and runs one task with the values of the newest run that reached it. */
+  runAlone(task: string): Promise<void>;
+  readonly debugging: Debugging;
   /** The run that this editor follows, live or ended. */
   readonly run?: RunDetail;
   /** The editor is greyed out behind the run's status. */
@@ -21,6 +28,8 @@ export interface Running {
   dismiss(): void;
 }
 
+export const RunningContext = createContext<Running | undefined>(undefined);
+
 interface Followed {
   readonly id: string;
   readonly environment: string;
@@ -28,6 +37,13 @@ interface Followed {
 }
 
 const UNFINISHED = [...LIVE_STATUSES, ...UNSETTLED_STATUSES].join();
+
+/** The debugger's panel leaves the editor in view. */
+const toFollowed = ({ id, environment, origin }: Run): Followed => ({
+  id,
+  environment,
+  shown: origin === "debugger" ? "notice" : "overlay",
+});
 
 export function useRun(save: Saving["save"]): Running {
   const api = useApi();
@@ -39,7 +55,7 @@ export function useRun(save: Saving["save"]): Running {
   const isStarting = useRef(false);
 
   // What is going on when the editor opens, as after a reload. Later runs by others do not interrupt the typing.
-  const query = { workflow, status: UNFINISHED, parent: "none", limit: 1 };
+  const query = { workflow, status: UNFINISHED, parent: "none", limit: 100 };
   const [asked, setAsked] = useState<string>();
   const unfinished = useApiQuery(
     "GET /api/runs",
@@ -48,13 +64,14 @@ export function useRun(save: Saving["save"]): Running {
   );
   if (unfinished.data && asked !== environment.name) {
     setAsked(environment.name);
-    const [found] = unfinished.data;
-    if (found && !followed) follow({ id: found.id, environment: environment.name, shown: "overlay" });
+    const found = unfinished.data.find(({ origin }) => origin === "debugger") ?? unfinished.data[0];
+    if (found && !followed) follow(toFollowed(found));
   }
 
   const isShown = followed !== undefined && followed.shown !== "nowhere";
   const detail = useApiQuery("GET /api/runs/{id}", { id: followed?.id ?? "" }, { enabled: isShown });
   const run = isShown ? detail.data : undefined;
+  const debugging = useDebuggingOf(run);
 
   async function savedFile(): ReturnType<typeof save> {
     const { saved } = draft.content;
@@ -66,34 +83,60 @@ export function useRun(save: Saving["save"]): Running {
     return file.problems.length > 0 ? save() : file;
   }
 
-  async function launch(): Promise<void> {
-    const file = await savedFile();
-    if (!file) return;
-    const begin = (options = {}): Promise<{ id: string }> =>
-      api.call("POST /api/runs", { body: { workflow: file.name, ...options } });
+  function offerParameters(
+    verb: string,
+    file: WorkflowDocument,
+    begin: (options?: object) => Promise<Run>,
+  ): Promise<Run | undefined> {
     const offered = offeredParameters(file);
-    const started =
-      offered.length > 0 || environment.bigquery
-        ? await showDialog<{ id: string }>({ title: `Run ${file.name}`, size: 560 }, (finish) => (
-            <RunForm parameters={offered} begin={begin} onFinish={finish} />
-          ))
-        : await begin();
-    if (started) follow({ id: started.id, environment: environment.name, shown: "overlay" });
-    void refresh("/api/workflows");
+    if (offered.length === 0 && !environment.bigquery) return begin();
+    return showDialog<Run>({ title: `${verb} ${file.name}`, size: 560 }, (finish) => (
+      <RunForm verb={verb} parameters={offered} begin={begin} onFinish={finish} />
+    ));
   }
 
-  async function start(): Promise<void> {
+  const startWhole = (file: WorkflowDocument): Promise<Run | undefined> =>
+    offerParameters("Run", file, (options) =>
+      api.call("POST /api/runs", { body: { workflow: file.name, ...options } }),
+    );
+
+  const startDebugged = (file: WorkflowDocument): Promise<Run | undefined> =>
+    offerParameters("Debug", file, (options) =>
+      api.call("POST /api/workflows/{name}/debug", {
+        name: file.name,
+        body: { breakpoints: debugging.breakpoints, ...options },
+      }),
+    );
+
+  async function startAlone({ name }: WorkflowDocument, task: string): Promise<Run | undefined> {
+    const visit = await api.call("GET /api/workflows/{name}/last-visit", { name, query: { task } });
+    if (!(await confirmAlone(visit.address, { ...visit, environment: environment.name }))) return undefined;
+    return api.call("POST /api/runs/{id}/alone", { id: visit.runId, body: { task: visit.address } });
+  }
+
+  async function launch(begin: (file: WorkflowDocument) => Promise<Run | undefined>): Promise<void> {
+    if (debugging.session) return notifyFailure("A run is in the debugger. Let it end, or stop it, first.");
     // A double click must not write twice.
     if (isStarting.current) return;
     isStarting.current = true;
-    await launch().catch(notifyFailure);
+    try {
+      const file = await savedFile();
+      const started = file && (await begin(file));
+      if (started) follow(toFollowed(started));
+      void refresh("/api/workflows");
+    } catch (error) {
+      notifyFailure(error);
+    }
     isStarting.current = false;
   }
 
   const isLive = run ? LIVE_STATUSES.includes(run.status) : !detail.error;
   const show = (shown: Followed["shown"]) => () => follow(followed && { ...followed, shown });
   return {
-    start,
+    start: () => launch(startWhole),
+    debug: () => launch(startDebugged),
+    runAlone: (task) => launch((file) => startAlone(file, task)),
+    debugging,
     run,
     blocking: followed?.shown === "overlay" && isLive,
     keepEditing: show("notice"),

@@ -1,0 +1,45 @@
+import { UnstyledButton } from "@mantine/core";
+import { type ReactNode, useEffect, useRef, useSyncExternalStore } from "react";
+import { type Breakpoint, hasBreakpoint } from "../../../model/debugging.ts";
+import { useEditor } from "../draft/context.ts";
+import classes from "./debug.module.css";
+import { standingOf, useDebugging } from "./debugging.ts";
+
+/** Its `data-standing` lets whatever holds it be highlighted while the run is paused there. */
+export function BreakpointToggle(breakpoint: Breakpoint): ReactNode {
+  const { workflow, kind, name } = breakpoint;
+  const { breakpoints, pause, toggle } = useDebugging();
+  const standing = kind === "task" ? standingOf(pause, workflow, name) : undefined;
+  const isInnermost =
+    standing && pause?.stack.findLast((frame) => frame.workflow === workflow)?.task === name;
+  const ref = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    // The graph pans by a transform of its own, which scrolling would upset.
+    if (isInnermost && !ref.current?.closest(".react-flow"))
+      ref.current?.scrollIntoView({ block: "nearest" });
+  }, [isInnermost]);
+  return (
+    <UnstyledButton
+      ref={ref}
+      className={classes.toggle}
+      aria-label={kind === "task" ? `Breakpoint on ${name}` : `Watch ${name}`}
+      title={kind === "task" ? "Breakpoint: Debug pauses before this task" : "Pause when it changes"}
+      aria-pressed={hasBreakpoint(breakpoints, breakpoint)}
+      aria-current={standing === "before" && "step"}
+      data-standing={standing}
+      onClick={() => toggle({ workflow, kind, name })}
+    />
+  );
+}
+
+/** The name under which the open workflow runs. */
+export function useSavedName(): string | undefined {
+  const { draft } = useEditor();
+  return useSyncExternalStore(draft.subscribe, () => draft.content.saved?.name);
+}
+
+/** For a task of the open workflow. */
+export function TaskBreakpoint({ name }: { name: string }): ReactNode {
+  const workflow = useSavedName();
+  return workflow && <BreakpointToggle workflow={workflow} kind="task" name={name} />;
+}

@@ -1,0 +1,83 @@
+import { useLocalStorage } from "@mantine/hooks";
+import { useMutation } from "@tanstack/react-query";
+import { createContext, use, useMemo } from "react";
+import {
+  type Breakpoint,
+  type DebugSession,
+  hasBreakpoint,
+  MOST_BREAKPOINTS,
+  mayBeSteered,
+  type Pause,
+  withBreakpoint,
+} from "../../../model/debugging.ts";
+import type { Run } from "../../../model/run.ts";
+import { isNotFound } from "../../api/client.ts";
+import { useApi } from "../../api/environment.tsx";
+import { refresh, useApiQuery } from "../../api/queries.ts";
+import { notifyFailure } from "../../components/dialogs.tsx";
+
+/** Another tab or another person may step it, so a paused run is asked after too. */
+const POLL_MS = { running: 150, paused: 1000 };
+
+export interface Debugging {
+  /** While the editor's run is under the debugger. */
+  readonly session?: DebugSession;
+  /** Only while it is paused. */
+  readonly pause?: Pause;
+  /** The session's, or else those that the next will begin with. */
+  readonly breakpoints: readonly Breakpoint[];
+  toggle(breakpoint: Breakpoint): void;
+}
+
+export const DebuggingContext = createContext<Debugging | undefined>(undefined);
+
+export const useDebugging = (): Debugging => use(DebuggingContext) as Debugging;
+
+/** Those of every workflow, since a run also stops at its children's. */
+const NONE: readonly Breakpoint[] = [];
+
+export function useDebuggingOf(run?: Run): Debugging {
+  const api = useApi();
+  const [kept, keep] = useLocalStorage({ key: "breakpoints", defaultValue: NONE });
+  const id = run?.origin === "debugger" && mayBeSteered(run) ? run.id : "";
+  const { data, error } = useApiQuery(
+    "GET /api/runs/{id}/debugger",
+    { id },
+    {
+      enabled: id !== "",
+      refetchInterval: ({ state }) =>
+        !isNotFound(state.error) && (state.data?.command && !state.error ? POLL_MS.running : POLL_MS.paused),
+    },
+  );
+  const session = id && !isNotFound(error) ? data : undefined;
+  const { mutate } = useMutation({
+    scope: { id: "breakpoints" },
+    mutationFn: (body: Breakpoint & { enabled: boolean }) =>
+      api.call("PUT /api/runs/{id}/debugger/breakpoints", { id, body }),
+    onSuccess: () => refresh("/api/runs/{id}/debugger"),
+    onError: notifyFailure,
+  });
+  return useMemo(() => {
+    const breakpoints = session?.breakpoints ?? kept;
+    return {
+      session,
+      breakpoints,
+      pause: (session?.command === null && session.pause) || undefined,
+      toggle(breakpoint) {
+        const enabled = !hasBreakpoint(breakpoints, breakpoint);
+        keep((all) => withBreakpoint(all, breakpoint, enabled).slice(-MOST_BREAKPOINTS));
+        if (session) mutate({ ...breakpoint, enabled });
+      },
+    };
+  }, [session, kept, keep, mutate]);
+}
+
+/** Whether the run is paused just before a task, or somewhere inside it. */
+export function standingOf(
+  pause: Pause | undefined,
+  workflow: string,
+  task: string,
+): "before" | "inside" | undefined {
+  const frame = pause?.stack.findLast((frame) => frame.workflow === workflow && frame.task === task);
+  return frame && (frame === pause?.stack.at(-1) ? "before" : "inside");
+}

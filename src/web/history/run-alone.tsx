@@ -1,0 +1,41 @@
+import { Button } from "@mantine/core";
+import { IconPlayerTrackNext } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { useNavigate } from "react-router";
+import type { Entry, Run } from "../../model/run.ts";
+import { useApiMutation } from "../api/queries.ts";
+import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { formatTime } from "../components/time-ago.tsx";
+import { runLink } from "./wording.ts";
+
+export const confirmAlone = (
+  address: string,
+  { number, createdAt, environment }: Pick<Run, "number" | "createdAt" | "environment">,
+): Promise<boolean> =>
+  confirm({
+    title: "Run this task alone?",
+    message: `${address} will run in ${environment} as it is saved now, with the values that it had in run #${number} of ${formatTime(createdAt)}. Its writes are real, so an append adds its rows again.`,
+    confirmLabel: "Run alone",
+  });
+
+export function RunAlone({ run, entry: { address } }: { run: Run; entry: Entry }): ReactNode {
+  const navigate = useNavigate();
+  const { mutateAsync, isPending } = useApiMutation("POST /api/runs/{id}/alone", ["/api/runs"]);
+  // Items, pages and the engine's own entries are no tasks.
+  if (/[\])]$/.test(address)) return null;
+  async function start(): Promise<void> {
+    if (!(await confirmAlone(address, run))) return;
+    await navigate(runLink((await mutateAsync({ id: run.id, body: { task: address } })).id));
+  }
+  return (
+    <Button
+      size="xs"
+      variant="default"
+      leftSection={<IconPlayerTrackNext size={14} />}
+      loading={isPending}
+      onClick={() => start().catch(notifyFailure)}
+    >
+      Run this task alone
+    </Button>
+  );
+}
