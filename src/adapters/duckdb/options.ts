@@ -17,6 +17,8 @@ export interface LocalWarehouseOptions {
   /** Created if they are missing. */
   readonly datasets?: readonly DatasetName[];
   readonly seeds?: readonly Seed[];
+  /** A made-up time for CURRENT_TIMESTAMP and its kin, in Unix milliseconds. With it, nothing expires. */
+  readonly madeUpTime?: () => number;
   /** Told of waits and of work that nobody asked for by name, such as loading a seed. */
   readonly onNotice?: (message: string) => void;
 }

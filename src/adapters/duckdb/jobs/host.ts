@@ -126,6 +126,12 @@ export class Host {
   ): Promise<T> {
     const session = new Session(database, await database.connect(signal), this.options);
     try {
+      const time = this.options.madeUpTime?.();
+      // The connection's own macro hides DuckDB's function.
+      if (time !== undefined)
+        await session.connection.runToEnd(
+          `CREATE TEMP MACRO now() AS make_timestamptz(${BigInt(time) * 1000n})`,
+        );
       return await work(session);
     } catch (error) {
       throw error instanceof WarehouseError && error.fault.written ? error : failureOf(session, error);

@@ -35,6 +35,7 @@ export class Upkeep implements Freshness {
         throw new Stale(() => this.loadOnce(seed, state));
       this.current.set(key, state);
     }
+    if (this.session.options.madeUpTime) return;
     // What the transaction has changed itself, another cannot mend.
     const committed = entry === this.session.database.objects.get(key);
     if (committed && entry?.kind === "table" && expiredPartitions(entry).length > 0)

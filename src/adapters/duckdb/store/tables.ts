@@ -124,7 +124,7 @@ export async function save(transaction: Transaction, table: TableEntry): Promise
   const loadedFrom = transaction.freshness.fileState(table.name) ?? table.loadedFrom;
   const entry = { ...table, loadedFrom, modifiedAt: Date.now() };
   transaction.put(entry);
-  const expired = expiredPartitions(entry);
+  const expired = transaction.ages ? expiredPartitions(entry) : [];
   if (expired.length === 0) return entry;
   return (await removeRows(transaction, entry, inPartitionsSql(entry, expired))).table;
 }

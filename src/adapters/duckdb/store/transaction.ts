@@ -7,6 +7,7 @@ import { uncertain } from "../faults.ts";
 import type { Connection } from "../file/connection.ts";
 import type { Database } from "../file/database.ts";
 import { EVERYTHING, type Scope } from "../file/locks.ts";
+import type { LocalWarehouseOptions } from "../options.ts";
 import { type Entry, hasExpired, keyOf } from "./entries.ts";
 import type { Freshness } from "./lookup.ts";
 
@@ -14,6 +15,7 @@ export interface Setting {
   readonly database: Database;
   readonly connection: Connection;
   readonly freshness: Freshness;
+  readonly options: Pick<LocalWarehouseOptions, "madeUpTime">;
 }
 
 interface Write {
@@ -37,18 +39,27 @@ export class Transaction {
     readonly freshness: Freshness,
     private readonly objects: ReadonlyMap<string, Entry>,
     private readonly unlock: () => void,
+    /** Whether tables and partitions expire. */
+    readonly ages: boolean,
   ) {}
 
   /** Waits until nobody else writes within `scopes`, which must cover every shared object that it changes. */
   static async begin(
-    { database, connection, freshness }: Setting,
+    { database, connection, freshness, options }: Setting,
     scopes: readonly Scope[],
   ): Promise<Transaction> {
     const unlock = await database.writeLocks.acquire(scopes, connection.signal);
     try {
       return await database.commitLatch.holding([EVERYTHING], async () => {
         await connection.runToEnd("BEGIN");
-        return new Transaction(database, connection, freshness, database.objects, unlock);
+        return new Transaction(
+          database,
+          connection,
+          freshness,
+          database.objects,
+          unlock,
+          !options.madeUpTime,
+        );
       });
     } catch (error) {
       unlock();
@@ -59,7 +70,7 @@ export class Transaction {
   /** An entry that has expired is as good as gone. */
   find(key: string): Entry | undefined {
     const entry = this.changes.has(key) ? this.changes.get(key) : this.objects.get(key);
-    return entry && !hasExpired(entry) ? entry : undefined;
+    return entry && !(this.ages && hasExpired(entry)) ? entry : undefined;
   }
 
   entries(): Entry[] {
