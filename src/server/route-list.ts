@@ -1,4 +1,5 @@
 import { addAccessRoutes } from "./routes/access.ts";
+import { addAccountRoutes } from "./routes/accounts.ts";
 import { addApprovalRoutes } from "./routes/approvals.ts";
 import { addBackfillRoutes } from "./routes/backfills.ts";
 import { addDraftRoutes } from "./routes/drafts.ts";
@@ -7,8 +8,10 @@ import { addObjectRoutes } from "./routes/objects.ts";
 import { addProjectRoutes } from "./routes/project.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addScheduleRoutes } from "./routes/schedules.ts";
+import { addSessionRoutes } from "./routes/session.ts";
 import { addSettingRoutes } from "./routes/settings.ts";
 import { addTableRoutes } from "./routes/tables.ts";
+import { addTokenRoutes } from "./routes/tokens.ts";
 import { addWorkflowRoutes } from "./routes/workflows.ts";
 
 export const ROUTES = [
@@ -24,4 +27,7 @@ export const ROUTES = [
   addObjectRoutes,
   addSettingRoutes,
   addAccessRoutes,
+  addSessionRoutes,
+  addTokenRoutes,
+  addAccountRoutes,
 ];

@@ -16,6 +16,8 @@ const pages: RouteObject[] = [
   page("schedules/*", () => import("./unattended/routes.tsx")),
   page("data/*", () => import("./data/routes.tsx")),
   page("settings/*", () => import("./settings/routes.tsx")),
+  page("account", () => import("./account/account-page.tsx")),
+  page("admin/*", () => import("./admin/routes.tsx")),
   { path: "*", Component: NotFound },
 ];
 
