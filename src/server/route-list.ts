@@ -2,6 +2,7 @@ import { addAccessRoutes } from "./routes/access.ts";
 import { addAccountRoutes } from "./routes/accounts.ts";
 import { addApprovalRoutes } from "./routes/approvals.ts";
 import { addBackfillRoutes } from "./routes/backfills.ts";
+import { addDebuggingRoutes } from "./routes/debugging.ts";
 import { addDraftRoutes } from "./routes/drafts.ts";
 import { addMetricsRoute } from "./routes/monitoring.ts";
 import { addObjectRoutes } from "./routes/objects.ts";
@@ -19,6 +20,7 @@ export const ROUTES = [
   addWorkflowRoutes,
   addDraftRoutes,
   addRunRoutes,
+  addDebuggingRoutes,
   addApprovalRoutes,
   addScheduleRoutes,
   addBackfillRoutes,

@@ -7,6 +7,7 @@ import type { Forms } from "../../server/api-types.ts";
 import { Empty, Loading } from "../components/states.tsx";
 import { nodeAt, parse, textAt } from "../yaml/tree.ts";
 import type { Path } from "../yaml/value.ts";
+import { DebugPanel } from "./debug/debug-panel.tsx";
 import {
   EditorContext,
   ProblemsContext,
@@ -25,6 +26,7 @@ import { FormView } from "./form/form-view.tsx";
 import { Notice } from "./notice.tsx";
 import { RunOverlay } from "./run/run-overlay.tsx";
 import { RunResult } from "./run/run-result.tsx";
+import { RunningProvider } from "./run/running-provider.tsx";
 import { useRun } from "./run/use-run.tsx";
 import { FileNotices } from "./saving/file-notices.tsx";
 import { ProblemList } from "./saving/problem-list.tsx";
@@ -95,7 +97,7 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
   const isKept = useKeptDraft(draftKey, content);
 
   return (
-    <>
+    <RunningProvider running={running}>
       <Tabs
         value={view}
         onChange={(next) => setView(next ?? view)}
@@ -124,6 +126,7 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
             onClose={() => setListing(false)}
           />
         )}
+        <DebugPanel run={running.run} />
         <Footer
           problems={found && problems}
           onProblems={() => setListing(!listing)}
@@ -132,7 +135,7 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
         />
       </Tabs>
       {running.blocking && <RunOverlay running={running} />}
-    </>
+    </RunningProvider>
   );
 }
 

@@ -1,6 +1,7 @@
 import { Button, Group, Text } from "@mantine/core";
 import {
   IconAlertTriangle,
+  IconBug,
   IconCircleCheck,
   IconCopy,
   IconDeviceFloppy,
@@ -94,6 +95,9 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
         onClick={saving.save}
       >
         Save
+      </Button>
+      <Button variant="default" leftSection={<IconBug size={16} aria-hidden />} onClick={running.debug}>
+        Debug
       </Button>
       <Button
         color={environment.bigquery ? "orange" : undefined}
