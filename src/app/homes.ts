@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { createOnce } from "../adapters/create-once.ts";
-import { ConflictError } from "../model/errors.ts";
+import { ConflictError, UsageError } from "../model/errors.ts";
 import type { Metadata } from "../ports/metadata.ts";
 import { stateFolder } from "./project-folder.ts";
 import { LOCAL_DATA } from "./state.ts";
@@ -67,4 +67,18 @@ export async function refuseAwayFromHome(workspace: Workspace): Promise<void> {
     `${name} is a local environment, and its tables and files are in ${home?.path} on ${home?.host}.`,
     `Use a server or a command there. If that folder is gone for good, run here: squall state claim --env ${name}`,
   );
+}
+
+/** Whatever home it had. Gives that one, if it was another. */
+export async function takeHome(workspace: Workspace): Promise<Home | undefined> {
+  const { project, environment } = workspace;
+  if (!needsHome(workspace)) {
+    throw new UsageError(
+      environment.bigquery ? `${environment.name} keeps its data in BigQuery.` : "No database is named.",
+      "Only a local environment of an installation on PostgreSQL has a folder to claim.",
+    );
+  }
+  const before = await homeOf(workspace);
+  await claimHome(await workspace.metadata(), project.root, environment.name);
+  return before?.isHere ? undefined : before;
 }

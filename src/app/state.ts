@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type KeyVault, openKeyVault } from "../adapters/disk/key-vault.ts";
-import type { Place } from "../adapters/sql-journal/index.ts";
+import type { Place } from "../adapters/sql-journal/place.ts";
 import { stateFolder } from "./project-folder.ts";
 
 /** Where an installation keeps its state. */
@@ -17,8 +17,13 @@ export const KEY_FILE = "key";
 /** Holds a folder for each environment. */
 export const LOCAL_DATA = "environments";
 
-export const vaultOf = ({ root, key }: StateOptions): KeyVault =>
-  openKeyVault(join(stateFolder(root), KEY_FILE), key);
+export function vaultOf({ root, database, key }: StateOptions): KeyVault {
+  const file = join(stateFolder(root), KEY_FILE);
+  const vault = openKeyVault(file, key);
+  // A SQLite journal's key lies beside it, so that a command without the variable does not make a second one.
+  if (key && !database) vault.saveKey(file);
+  return vault;
+}
 
 export const placeOf = (options: StateOptions): Place =>
   options.database

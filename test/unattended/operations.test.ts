@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { addConnection, readConnection } from "../../src/app/connections.ts";
 import { listKeptValues } from "../../src/app/kept-values.ts";
-import { backUp, restore } from "../../src/app/unattended/backup.ts";
+import { backUp } from "../../src/app/unattended/backup.ts";
+import { restore } from "../../src/app/unattended/restore.ts";
 import { parseRetention, pruneHistory } from "../../src/app/unattended/retention.ts";
 import { append, call, fail, filesOf, query } from "../engine/workflows.ts";
 import { serve } from "../server/client.ts";
@@ -92,16 +93,16 @@ test("a backup of a running server restores elsewhere, where nothing starts unas
   const folder = join(scratchFolder(), "nightly");
   expect(await squall(server.root, ["backup", folder])).toMatchObject({ status: 0 });
   expect(statSync(folder).mode & 0o077).toBe(0);
-  await expect(backUp(server.root, folder, { withData: true })).rejects.toThrow("exists already");
+  await expect(backUp({ root: server.root }, folder, { withData: true })).rejects.toThrow("exists already");
   expect((await squall(server.root, ["restore", folder, "--replace"])).stderr).toContain(
     "Another process is using",
   );
 
   const root = makeProject(files);
-  await expect(restore(root, scratchFolder(), { replace: true })).rejects.toThrow("no sound journal");
-  expect(await restore(root, folder, { replace: false })).toEqual({ switchedOff: 1, held: 1 });
-  await expect(restore(root, folder, { replace: false })).rejects.toThrow("state of its own");
-  expect((await restore(root, folder, { replace: true })).setAside).toContain("replaced-");
+  await expect(restore({ root }, scratchFolder(), { replace: true })).rejects.toThrow("no sound journal");
+  expect(await restore({ root }, folder, { replace: false })).toEqual({ switchedOff: 1, held: 1 });
+  await expect(restore({ root }, folder, { replace: false })).rejects.toThrow("state of its own");
+  expect((await restore({ root }, folder, { replace: true })).setAside).toContain("replaced-");
 
   const restored = await openServer(root, server.clock);
   await restored.passTo("2024-05-01T02:00Z");

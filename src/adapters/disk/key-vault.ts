@@ -11,17 +11,26 @@ const TAG_BYTES = 16;
 export interface KeyVault extends Vault {
   /** Tells this key from any other, and gives nothing of it away. */
   keyCheck(): string;
+  /** Writes the key to a file, unless that holds it already. Throws if it holds another. */
+  saveKey(file: string): void;
 }
 
 /** AES-256-GCM under the key of SQUALL_KEY, or else one in a file of its own, which is made when first needed. */
 export function openKeyVault(keyFile: string, given?: string): KeyVault {
   let loaded = given === undefined ? undefined : parseKey(given, "SQUALL_KEY");
   const key = (): Buffer => {
-    loaded ??= loadKey(keyFile);
+    loaded ??= loadKey(keyFile, randomBytes(32));
     return loaded;
   };
   return {
     keyCheck: () => createHmac("sha256", key()).update("key check").digest("hex"),
+    saveKey(file) {
+      if (loadKey(file, key()).equals(key())) return;
+      throw new SquallError(
+        `SQUALL_KEY is not the key in ${file}.`,
+        "Unset SQUALL_KEY, or set it to that key. If nothing is sealed with the file, delete it instead.",
+      );
+    },
     seal(text) {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, key(), nonce);
@@ -53,10 +62,8 @@ export function openKeyVault(keyFile: string, given?: string): KeyVault {
   };
 }
 
-function loadKey(file: string): Buffer {
-  createOnce(file, (draft) =>
-    writeFileSync(draft, randomBytes(32).toString("hex"), { mode: 0o600, flush: true }),
-  );
+function loadKey(file: string, ifMissing: Buffer): Buffer {
+  createOnce(file, (draft) => writeFileSync(draft, ifMissing.toString("hex"), { mode: 0o600, flush: true }));
   return parseKey(readFileSync(file, "utf8"), file);
 }
 

@@ -3,6 +3,13 @@ import { type Kysely, PostgresAdapter, sql } from "kysely";
 export const isPostgres = <Tables>(db: Kysely<Tables>): boolean =>
   db.getExecutor().adapter instanceof PostgresAdapter;
 
+export async function hasTable<Tables>(db: Kysely<Tables>, name: string): Promise<boolean> {
+  const query = isPostgres(db)
+    ? sql`SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = ${name}`
+    : sql`SELECT 1 FROM sqlite_schema WHERE name = ${name}`;
+  return (await query.execute(db)).rows.length > 0;
+}
+
 /** In the transaction that is under way, or else in a new one. */
 export const atomically = <Tables, T>(
   db: Kysely<Tables>,

@@ -19,7 +19,8 @@ import { SqlCredentials } from "./credentials.ts";
 import { SqlHistory } from "./history.ts";
 import { SqlJournal } from "./journal.ts";
 import { SqlMetadata } from "./metadata.ts";
-import { connectPostgres, type PostgresPlace } from "./postgres/index.ts";
+import type { Place } from "./place.ts";
+import { connectPostgres } from "./postgres/index.ts";
 import { SqlProjectRevisions } from "./project-revisions.ts";
 import { SqlQueue } from "./queue.ts";
 import { SqlRuleStore } from "./rules.ts";
@@ -46,15 +47,10 @@ export interface Stores {
   readonly attempts: Attempts;
 }
 
-/** A SQLite file, or a PostgreSQL database. */
-export type Place = string | PostgresPlace;
-
 export const connect = (place: Place): Connection =>
   typeof place === "string"
     ? shareConnection(place, () => connectSqlite(place))
     : shareConnection(JSON.stringify(place), () => connectPostgres(place));
-
-export const openSqliteStores: (file: string, clock: Clock) => Stores = openStores;
 
 export function openStores(place: Place, clock: Clock): Stores {
   const connection = connect(place);

@@ -5,21 +5,41 @@ import { createOnce } from "../create-once.ts";
 import type { Connection } from "./connection.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import type { Spellings } from "./migrations/migration.ts";
+import { MOVED_TABLE, movedAway, type Opening } from "./moved.ts";
 import type { Database } from "./schema.ts";
 
 const BUSY_TIMEOUT_MS = 60_000;
 const MOST_STATEMENTS = 200;
 const SPELLINGS: Spellings = { serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" };
 
-export function connectSqlite(file: string): Connection {
+interface SqliteOpening extends Opening {
+  /** No other connection can so much as read the file until this one is closed. */
+  readonly exclusive?: boolean;
+}
+
+export function connectSqlite(file: string, { evenIfMoved, exclusive }: SqliteOpening = {}): Connection {
   // Switching to WAL fails at once when another process is doing the same, so it is done out of sight.
   createOnce(file, (draft) => new Sqlite(draft).exec("PRAGMA journal_mode = WAL").close());
   const database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
   // Under WAL's default, a power cut could lose the intent of a write that the warehouse kept.
   database.pragma("synchronous = FULL");
-  migrate(database, file);
+  try {
+    if (exclusive) database.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT");
+    if (!evenIfMoved) refuseIfMoved(database, file);
+    migrate(database, file);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
   const db: Database = new Kysely({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
-  return { db, close: () => db.destroy() };
+  return {
+    db,
+    close: async () => {
+      await db.destroy();
+      // Kysely closes only a database that it has used.
+      database.close();
+    },
+  };
 }
 
 /** Kysely prepares each statement anew, which takes longer than most of ours take to run. */
@@ -37,7 +57,12 @@ function reusingStatements(database: Sqlite.Database): SqliteDatabase {
   };
 }
 
-function migrate(database: Sqlite.Database, file: string): void {
+function refuseIfMoved(database: Sqlite.Database, file: string): void {
+  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(MOVED_TABLE)) return;
+  throw movedAway(file, String(database.prepare(`SELECT destination FROM ${MOVED_TABLE}`).pluck().get()));
+}
+
+export function migrate(database: Sqlite.Database, file: string): void {
   const version = (): number => database.pragma("user_version", { simple: true }) as number;
   if (version() === MIGRATIONS.length) return;
   if (version() > MIGRATIONS.length) {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { formatCount } from "../../model/units.ts";
-import { inProject, inWorkspace } from "../invocation.ts";
+import { globalOptions, inWorkspace } from "../invocation.ts";
 import { print } from "../terminal.ts";
 
 export function addBackupCommands(program: Command): void {
@@ -9,29 +9,26 @@ export function addBackupCommands(program: Command): void {
     .description("copy the project's history, settings, key and local data into a new folder")
     .argument("<dir>")
     .option("--no-data", "leave out the local warehouse and buckets")
-    .action((folder: string, { data }: { data: boolean }, command: Command) =>
-      inProject(command, async ({ project }) => {
-        await (await import("../../app/unattended/backup.ts")).backUp(project.root, folder, {
-          withData: data,
-        });
-        print(`Backed up to ${folder}. It holds the key to every stored secret, so keep it private.`);
-      }),
-    );
+    .action(async (folder: string, { data }: { data: boolean }, command: Command) => {
+      const { backUp } = await import("../../app/unattended/backup.ts");
+      await backUp(await globalOptions(command), folder, { withData: data });
+      print(`Backed up to ${folder}. It holds the key to every stored secret, so keep it private.`);
+    });
   program
     .command("restore")
     .description("bring back the state that squall backup saved")
     .argument("<dir>")
     .option("--replace", "set aside the state that the project has now")
-    .action((folder: string, { replace = false }: { replace?: boolean }, command: Command) =>
-      inProject(command, async ({ project }) => {
-        const { restore } = await import("../../app/unattended/backup.ts");
-        const { setAside, switchedOff, held } = await restore(project.root, folder, { replace });
-        print(`Restored ${folder}.${setAside ? ` The state that it replaced is in ${setAside}.` : ""}`);
-        if (switchedOff > 0)
-          print(`Switched off ${formatCount(switchedOff, "workflow")}: see squall schedule ls.`);
-        if (held > 0) print(`Held ${formatCount(held, "unfinished run")}: see squall runs ls.`);
-      }),
-    );
+    .action(async (folder: string, { replace = false }: { replace?: boolean }, command: Command) => {
+      const { restore } = await import("../../app/unattended/restore.ts");
+      const { setAside, switchedOff, held } = await restore(await globalOptions(command), folder, {
+        replace,
+      });
+      print(`Restored ${folder}.${setAside ? ` The state that it replaced is in ${setAside}.` : ""}`);
+      if (switchedOff > 0)
+        print(`Switched off ${formatCount(switchedOff, "workflow")}: see squall schedule ls.`);
+      if (held > 0) print(`Held ${formatCount(held, "unfinished run")}: see squall runs ls.`);
+    });
 }
 
 export function addPruneCommand(runs: Command): void {

@@ -1,6 +1,7 @@
 import type { PostgresPool, PostgresPoolClient } from "kysely";
 import type { CustomTypesConfig, Pool } from "pg";
-import { connectionFault, isOutage, outage } from "./faults.ts";
+import { OutageError } from "../../../model/outage.ts";
+import { connectionFault, queryFault } from "./faults.ts";
 import { toStored } from "./values.ts";
 
 /** The pool as Kysely sees it: with SQLite's values, and with outages told apart from faults of a query. */
@@ -17,8 +18,10 @@ export function clientsOf(pool: Pool, types: CustomTypesConfig, database: string
         try {
           return await client.query({ text, values: values.map(toStored), types });
         } catch (error) {
-          if (isOutage(error)) lost = outage(database, error);
-          throw lost ?? error;
+          const fault = queryFault(database, error);
+          // The rollback that follows is told the same, and the connection is closed, which rolls back.
+          if (fault instanceof OutageError) lost = fault;
+          throw fault;
         }
       };
       return { query, release: (isBroken) => client.release(lost ?? isBroken) } as PostgresPoolClient;

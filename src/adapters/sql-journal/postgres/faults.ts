@@ -1,20 +1,26 @@
 import { SquallError } from "../../../model/errors.ts";
 import { OutageError } from "../../../model/outage.ts";
 
-/** SQLSTATEs: connection exceptions, no room for another connection, shutdowns, and an idle transaction. */
-const PASSING_STATES = /^(08|53300|57P0|25P03)/;
+/**
+ * SQLSTATEs that pass: a lost connection, a deadlock, a lack of resources, a shutdown, a transaction that was
+ * ended for standing idle, and a server that has become a standby.
+ */
+const PASSING_STATES = /^(08|40P01|53|57P0|25P03|25006)/;
+const INDEXED_TEXT_TOO_LONG = "54000";
+/** A table that exists already, a missing privilege, and no schema to create in. */
+const UNFIT_STATES = ["42P07", "42501", "3F000"];
 
 const stateOf = (error: unknown): string | undefined =>
   error instanceof Error && "severity" in error && "code" in error ? String(error.code) : undefined;
 
 /** Whatever is not the server's own answer comes from the network. */
-export const isOutage = (error: unknown): boolean => PASSING_STATES.test(stateOf(error) ?? "08");
+const isOutage = (error: unknown): boolean => PASSING_STATES.test(stateOf(error) ?? "08");
 
-export function outage(database: string, error: unknown): OutageError {
+function outage(database: string, error: unknown): OutageError {
   // A host with several addresses fails with an AggregateError, which has no message.
   const { message, code } = error as NodeJS.ErrnoException;
   return new OutageError(
-    `The database ${database} is out of reach: ${message || code}.`,
+    `The database ${database} is unavailable: ${message || code}.`,
     "Try again shortly. If it lasts, check that PostgreSQL is running and that the URL is right.",
   );
 }
@@ -26,3 +32,16 @@ export const connectionFault = (database: string, error: unknown): SquallError =
         `The database ${database} refused the connection: ${(error as Error).message}.`,
         "Check the user, password and name in its URL. The database must exist; Squall makes the tables.",
       );
+
+/** Those that a user cannot mend stay as they are. */
+export function queryFault(database: string, error: unknown): unknown {
+  const state = stateOf(error) ?? "";
+  if (isOutage(error)) return outage(database, error);
+  if (state === INDEXED_TEXT_TOO_LONG)
+    return new SquallError("A name is too long for PostgreSQL to index.", "Keep names under 2,000 bytes.");
+  if (!UNFIT_STATES.includes(state)) return error;
+  return new SquallError(
+    `Squall cannot keep its tables in ${database}: ${(error as Error).message}.`,
+    "Give it a database of its own, which its user owns: CREATE DATABASE squall OWNER squall.",
+  );
+}

@@ -1,11 +1,12 @@
 import { Kysely, type PostgresPool } from "kysely";
 import type { Pool, PoolConfig } from "pg";
 import type { Connection } from "../connection.ts";
+import type { Opening } from "../moved.ts";
 import type { Database } from "../schema.ts";
 import { describeDatabase } from "./address.ts";
 import { clientsOf } from "./clients.ts";
 import { Dialect } from "./dialect.ts";
-import { prepare } from "./prepare.ts";
+import { prepare, refuseIfMoved } from "./prepare.ts";
 import { readersOver } from "./values.ts";
 
 export interface PostgresPlace {
@@ -31,11 +32,11 @@ interface Opened {
 }
 
 /** Nothing is loaded or sent until the first query. If opening fails, the next query tries afresh. */
-export function connectPostgres(place: PostgresPlace): Connection {
+export function connectPostgres(place: PostgresPlace, { evenIfMoved }: Opening = {}): Connection {
   const database = describeDatabase(place.url);
   let opening: Promise<Opened> | undefined;
   const opened = (): Promise<Opened> => {
-    opening ??= open(place, database).catch((error: unknown) => {
+    opening ??= open(place, database, evenIfMoved).catch((error: unknown) => {
       opening = undefined;
       throw error;
     });
@@ -54,18 +55,20 @@ export function connectPostgres(place: PostgresPlace): Connection {
 
 const over = (pool: () => Promise<PostgresPool>): Database => new Kysely({ dialect: new Dialect({ pool }) });
 
-async function open({ url, keyCheck }: PostgresPlace, database: string): Promise<Opened> {
+async function open(
+  { url, keyCheck }: PostgresPlace,
+  database: string,
+  evenIfMoved = false,
+): Promise<Opened> {
   const { Pool, types } = await import("pg");
   const pool = new Pool({ ...POOL, connectionString: url });
   // Unheard, these would end the process. The pool drops the connection, and a query on it is told.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const clients = clientsOf(pool, readersOver(types), database);
   try {
-    await prepare(
-      over(async () => clients),
-      database,
-      keyCheck,
-    );
+    const db = over(async () => clients);
+    await prepare(db, database, keyCheck);
+    if (!evenIfMoved) await refuseIfMoved(db, database);
   } catch (error) {
     await pool.end();
     throw error;

@@ -1,8 +1,9 @@
 import { sql } from "kysely";
 import { SquallError } from "../../../model/errors.ts";
-import { takeTurn } from "../dialect.ts";
+import { hasTable, inTurn } from "../dialect.ts";
 import { MIGRATIONS } from "../migrations/index.ts";
 import type { Migration } from "../migrations/migration.ts";
+import { MOVED_TABLE, movedAway } from "../moved.ts";
 import type { Database } from "../schema.ts";
 
 /** Holds one row, which says how to read all the other tables. */
@@ -27,10 +28,9 @@ export async function prepare(db: Database, database: string, keyCheck: string):
     }
     return format?.version ?? 0;
   };
-  if (check(await readFormat(db)) === MIGRATIONS.length) return;
-  await db.transaction().execute(async (db) => {
-    await takeTurn(db, FORMAT_TABLE);
-    const version = check(await readFormat(db));
+  if (check(await onlyRowOf(db, FORMAT_TABLE)) === MIGRATIONS.length) return;
+  await inTurn(db, FORMAT_TABLE, async (db) => {
+    const version = check(await onlyRowOf(db, FORMAT_TABLE));
     const table = sql.table(FORMAT_TABLE);
     if (version === 0) {
       await sql`CREATE TABLE ${table} (version INTEGER NOT NULL, key_check TEXT NOT NULL)`.execute(db);
@@ -41,11 +41,15 @@ export async function prepare(db: Database, database: string, keyCheck: string):
   });
 }
 
-async function readFormat(db: Database): Promise<Format | undefined> {
-  const found = await sql`
-    SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = ${FORMAT_TABLE}`.execute(db);
-  if (found.rows.length === 0) return undefined;
-  return (await sql<Format>`SELECT * FROM ${sql.table(FORMAT_TABLE)}`.execute(db)).rows[0];
+export async function refuseIfMoved(db: Database, database: string): Promise<void> {
+  const moved = await onlyRowOf<{ destination: string }>(db, MOVED_TABLE);
+  if (moved) throw movedAway(database, moved.destination);
+}
+
+/** Undefined if there is no such table. */
+async function onlyRowOf<Row>(db: Database, table: string): Promise<Row | undefined> {
+  if (!(await hasTable(db, table))) return undefined;
+  return (await sql<Row>`SELECT * FROM ${sql.table(table)}`.execute(db)).rows[0];
 }
 
 /** Types mean what they do in SQLite: integers have 64 bits, and text sorts by its bytes in any locale. */

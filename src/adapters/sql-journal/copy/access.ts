@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "kysely";
+import { ConflictError } from "../../../model/errors.ts";
+import type { Opening } from "../moved.ts";
+import { describePlace, type Place } from "../place.ts";
+import { connectPostgres, type PostgresPlace } from "../postgres/index.ts";
+import { FORMAT_TABLE } from "../postgres/prepare.ts";
+import { connectSqlite } from "../sqlite.ts";
+import { isSqliteInUse } from "../sqlite-files.ts";
+import type { AnyDatabase } from "./tables.ts";
+
+type Work<T> = (transaction: AnyDatabase) => Promise<T>;
+
+/** The session of a process that has just ended lingers for a moment. */
+const LINGERING = { tries: 10, ms: 100 };
+
+const inUse = (place: Place): ConflictError =>
+  new ConflictError(
+    `Another process is using ${describePlace(place)}.`,
+    "Stop its servers, its workers and its runs first.",
+  );
+
+/** One transaction, beside which no other process has the place open or can open it. */
+export async function alone<T>(place: Place, opening: Opening, work: Work<T>): Promise<T> {
+  if (typeof place !== "string") {
+    return inPostgres(place, opening, async (db) => {
+      // Every process reads this table before any other.
+      await sql`LOCK TABLE ${sql.table(FORMAT_TABLE)}`.execute(db);
+      for (let tries = 1; await hasOtherSessions(db); tries++) {
+        if (tries === LINGERING.tries) throw inUse(place);
+        await sleep(LINGERING.ms);
+      }
+      return work(db);
+    });
+  }
+  if (isSqliteInUse(place)) throw inUse(place);
+  const { db, close } = connectSqlite(place, { ...opening, exclusive: true });
+  return (db as unknown as AnyDatabase).transaction().execute(work).finally(close);
+}
+
+/** One transaction that sees the database as it was at one instant, while others go on writing. */
+export const atOneInstant = <T>(place: PostgresPlace, work: Work<T>): Promise<T> =>
+  inPostgres(place, {}, work, "repeatable read");
+
+function inPostgres<T>(
+  place: PostgresPlace,
+  opening: Opening,
+  work: Work<T>,
+  isolation: "read committed" | "repeatable read" = "read committed",
+): Promise<T> {
+  const { db, close } = connectPostgres(place, opening);
+  return (db as unknown as AnyDatabase)
+    .transaction()
+    .setIsolationLevel(isolation)
+    .execute(async (db) => {
+      // It waits for the other side's disk.
+      await sql`SET LOCAL idle_in_transaction_session_timeout = 0`.execute(db);
+      return work(db);
+    })
+    .finally(close);
+}
+
+async function hasOtherSessions(db: AnyDatabase): Promise<boolean> {
+  await sql`SELECT pg_stat_clear_snapshot()`.execute(db);
+  const { rows } = await sql`
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = current_setting('application_name')
+    AND pid <> pg_backend_pid()`.execute(db);
+  return rows.length > 0;
+}

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { moveJournal } from "../adapters/sql-journal/copy/index.ts";
+import { describePlace } from "../adapters/sql-journal/place.ts";
+import { ConflictError, UsageError } from "../model/errors.ts";
+import { formatCount } from "../model/units.ts";
+import { claimHome } from "./homes.ts";
+import { stateFolder } from "./project-folder.ts";
+import { JOURNAL_FILE, LOCAL_DATA, placeOf, type StateOptions, vaultOf } from "./state.ts";
+import { Workspace } from "./workspace.ts";
+
+export interface Moved {
+  readonly from: string;
+  readonly to: string;
+  readonly rows: number;
+}
+
+/** Between the project's SQLite journal and its database. Local warehouses and buckets stay where they are. */
+export async function moveState(options: StateOptions, to: "postgres" | "sqlite"): Promise<Moved> {
+  const { root, database } = options;
+  if (!database)
+    throw new UsageError("No database is named.", "Set SQUALL_DATABASE, or give --database URL.");
+  const inFolder = { ...options, database: undefined };
+  if (to === "postgres" && !existsSync(join(stateFolder(root), JOURNAL_FILE))) {
+    throw new UsageError("This project has no state to move.", "Start a server with the database instead.");
+  }
+  const [source, target] = to === "postgres" ? [inFolder, options] : [options, inFolder];
+  const workspace = new Workspace(source);
+  await getReady(workspace).finally(() => workspace.close());
+  // Both sides must have one key.
+  vaultOf(inFolder);
+  const rows = await moveJournal(placeOf(source), placeOf(target));
+  return { from: describePlace(placeOf(source)), to: describePlace(placeOf(target)), rows };
+}
+
+async function getReady(workspace: Workspace): Promise<void> {
+  const { project, options } = workspace;
+  const { queue, metadata } = await workspace.stores();
+  const live = await queue.heldRuns();
+  if (live[0]) {
+    throw new ConflictError(
+      `The state cannot move with ${formatCount(live.length, "run")} under way, such as ${live[0].id}.`,
+      "Let them end, or stop their servers and workers. Interrupted runs move, and go on afterwards.",
+    );
+  }
+  if (options.database) return;
+  for (const name of project.environments().keys()) {
+    if (existsSync(join(stateFolder(project.root), LOCAL_DATA, name)))
+      await claimHome(metadata, project.root, name);
+  }
+}
