@@ -1,8 +1,7 @@
 import type { Library, WorkflowFile } from "../compile/library.ts";
 import type { Problem } from "../model/problem.ts";
-import type { Project } from "./project.ts";
 import { checkPython } from "./python-check.ts";
-import { Workspace } from "./workspace.ts";
+import { Workspace, type WorkspaceOptions } from "./workspace.ts";
 
 export interface CheckReport {
   readonly workflows: readonly string[];
@@ -13,7 +12,7 @@ export interface CheckReport {
 
 /** One workflow with those that it calls, or the whole project. Given a workspace, it validates SQL there too. */
 export async function check(
-  project: Project,
+  { project, options }: Pick<Workspace, "project" | "options">,
   name?: string,
   queriesIn?: () => Workspace,
 ): Promise<CheckReport> {
@@ -21,7 +20,7 @@ export async function check(
   const library = project.library();
   const { workflows, problems } = library.check(name);
   const plans = workflows.flatMap(({ plan, problems }) => (plan && problems.length === 0 ? plan : []));
-  const python = settings.length > 0 ? [] : await pythonProblems(project, library, workflows);
+  const python = settings.length > 0 ? [] : await pythonProblems(options, library, workflows);
   const report = {
     workflows: workflows.map(({ name }) => name),
     problems: [...settings, ...problems, ...python],
@@ -36,11 +35,11 @@ export async function check(
 
 /** A module may read a variable as it is imported, so this takes those of the default environment. */
 function pythonProblems(
-  { root }: Project,
+  options: WorkspaceOptions,
   library: Library,
   workflows: readonly WorkflowFile[],
 ): Promise<Problem[]> {
-  const workspace = new Workspace({ root });
+  const workspace = new Workspace({ ...options, environment: undefined });
   const plans = workflows.flatMap(({ plan }) => plan ?? []);
   return checkPython(workspace, library, plans, { signatures: true }).finally(() => workspace.close());
 }

@@ -1,3 +1,4 @@
+import { describePlace } from "../adapters/sql-journal/place.ts";
 import type { Plan } from "../compile/plan.ts";
 import type { BigQuerySettings } from "../model/environment.ts";
 import { SquallError, UsageError } from "../model/errors.ts";
@@ -8,6 +9,8 @@ import { TEMPORARY_TABLE_LIFETIME_MS } from "../ports/warehouse.ts";
 import { checkQueries } from "./check-queries.ts";
 import { type CloudServices, openCloudServices } from "./data-services.ts";
 import { placesUsed } from "./doctor-places.ts";
+import { homeOf } from "./homes.ts";
+import { placeOf } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Finding {
@@ -23,6 +26,12 @@ const TO_WRITE_OBJECTS = ["storage.objects.create", "storage.objects.delete"];
 /** Whether an environment's workflows can run on Google Cloud. It bills nothing, and writes to no table. */
 export async function* examine(workspace: Workspace): AsyncGenerator<Finding> {
   const { name, bigquery: settings } = workspace.environment;
+  if (workspace.options.database) {
+    const database = await attempt("Database", () => checkDatabase(workspace));
+    yield database;
+    if (database.ok && !settings) yield await attempt("Local data", () => checkHome(workspace));
+    if (!database.ok || !settings) return;
+  }
   if (!settings) {
     throw new UsageError(
       `${name} is a local environment, which needs no account.`,
@@ -55,6 +64,20 @@ async function attempt(subject: string, check: () => Promise<string>): Promise<F
     if (!(error instanceof SquallError)) throw error;
     return { subject, ok: false, detail: error.message, remedy: error.remedy };
   }
+}
+
+/** The first query tries the URL, the format and the key. */
+async function checkDatabase(workspace: Workspace): Promise<string> {
+  await (await workspace.journal()).listRuns({ limit: 1 });
+  return `${describePlace(placeOf(workspace.options))} is up to date, and this process has its key.`;
+}
+
+async function checkHome(workspace: Workspace): Promise<string> {
+  const home = await homeOf(workspace);
+  if (!home) return "It will be kept in the first folder that uses it.";
+  return home.isHere
+    ? "It is in this folder."
+    : `It is in ${home.path} on ${home.host}, and is used only there.`;
 }
 
 /** One job that reads nothing tries the credentials, the project, the location and the right to run jobs. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { describePlace } from "../adapters/sql-journal/place.ts";
 import { storeNames } from "../compile/python-uses.ts";
 import { startOf } from "../compile/yaml-tree.ts";
 import { ProblemsError, SquallError } from "../model/errors.ts";
@@ -8,13 +9,14 @@ import { check } from "./check.ts";
 import { listConnections } from "./connections.ts";
 import { CONNECTIONS_FILE, definedConnections } from "./connections-file.ts";
 import type { Project } from "./project.ts";
-import { stateFolder } from "./project-folder.ts";
+import { placeOf } from "./state.ts";
 import { readTyphoonConfig } from "./typhoon/config.ts";
 import { listVariables, variableOverrides } from "./variables.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface StoreInfo {
   readonly environment: string;
+  /** A SQLite file, or the URL of a database without its password. */
   readonly database: string;
   readonly variables: readonly string[];
   readonly connections: readonly string[];
@@ -36,7 +38,7 @@ export interface ProjectStatus extends StoreInfo {
 export async function storeInfo(workspace: Workspace): Promise<StoreInfo> {
   return {
     environment: workspace.environment.name,
-    database: join(stateFolder(workspace.project.root), "journal.db"),
+    database: describePlace(placeOf(workspace.options)),
     variables: (await listVariables(workspace)).map(({ id }) => id),
     connections: (await listConnections(workspace)).map(({ id }) => id),
   };
@@ -66,7 +68,7 @@ export async function projectStatus(workspace: Workspace): Promise<ProjectStatus
     hasConnectionsFile: existsSync(join(project.root, CONNECTIONS_FILE)),
     unaddedConnections: defined.ids ? without(defined.ids, store.connections) : null,
     importable: isEmpty && metadataFile && existsSync(metadataFile) ? metadataFile : undefined,
-    problems: [...defined.problems, ...(await check(project)).problems],
+    problems: [...defined.problems, ...(await check(workspace)).problems],
   };
 }
 

@@ -40,6 +40,7 @@ export async function globalOptions(command: Command, { serving = false } = {}):
 /** What a command works on. Nothing is opened until it is asked for. */
 export interface Invocation {
   readonly project: Project;
+  readonly options: WorkspaceOptions;
   workspace(): Workspace;
   /** Where notices go, for a command that draws on the terminal itself. */
   onNotice: (message: string) => void;
@@ -57,6 +58,7 @@ export async function inProject<T>(
   let opened: Workspace | undefined;
   const invocation: Invocation = {
     project: new Project(options.root),
+    options,
     onNotice: (message) => tell(printable(message)),
     workspace() {
       opened ??= new Workspace({ ...options, onNotice: (message) => invocation.onNotice(message) });

@@ -20,6 +20,13 @@ export interface TaskTally {
   readonly address: string;
 }
 
+export interface Progress {
+  /** The addresses of the first entries that are running. */
+  readonly tasks: string[];
+  /** The sequence of its last entry. */
+  readonly reached: number;
+}
+
 /** Reads the journal in bulk, for pages that show many runs or many entries at once. */
 export interface History {
   /** Newest first. */
@@ -28,6 +35,8 @@ export interface History {
   lastRuns(environment: string, workflows: readonly string[]): Promise<Map<string, Run>>;
   /** Those that some process is driving, those that ended since an ISO 8601 time, and those that are named. */
   activeRuns(endedSince: string, ids: readonly string[]): Promise<Run[]>;
+  /** By run. */
+  progressOf(runIds: readonly string[], mostTasks: number): Promise<Map<string, Progress>>;
   /** By run, for those that have any. */
   countChildren(runIds: readonly string[]): Promise<Map<string, number>>;
   /** The entries directly inside each address that has any. */

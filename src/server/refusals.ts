@@ -29,9 +29,11 @@ export function statusOf(error: SquallError): ContentfulStatusCode {
   return (error instanceof WarehouseError && STATUS_BY_REASON[error.fault.reason]) || 400;
 }
 
+/** An outage meets even those who are signed out, so where the database is stays in the server's log. */
+const UNAVAILABLE = { error: "The server cannot reach its database.", remedy: "Try again shortly." };
+
 export const replyTo = (error: SquallError): ApiError => ({
-  error: error.message,
-  remedy: error.remedy,
+  ...(error instanceof OutageError ? UNAVAILABLE : { error: error.message, remedy: error.remedy }),
   problems: error instanceof ProblemsError ? error.problems : undefined,
   conflict: error instanceof StaleSaveError ? error.conflict : undefined,
   position: error instanceof WarehouseError ? error.fault.position : undefined,

@@ -62,7 +62,7 @@ export function pythonProject(files) {
     notes: () => notesIn(project.root),
     openGate: () => project.write({ open: "" }),
     problems: async () =>
-      (await check(project.workspace.project)).problems.map((problem) => formatProblem(problem).trim()),
+      (await check(project.workspace)).problems.map((problem) => formatProblem(problem).trim()),
     tree: (run) => runTree(project.workspace, run, 100),
     async logs(run) {
       const lines = [];

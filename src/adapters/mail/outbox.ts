@@ -28,9 +28,15 @@ export class Outbox implements Mailer {
   ) {}
 
   async send(mail: Mail, { onNotice }: Caller = {}): Promise<string> {
+    await this.keep(mail, new Date(this.clock.now()).toISOString());
+    onNotice?.(`This environment sends no mail. Read this one with: squall outbox show ${mail.id}`);
+    return "Kept in the outbox.";
+  }
+
+  protected async keep(mail: Mail, at: string): Promise<KeptMail> {
     const { compose } = await import("./compose.ts");
     const folder = join(this.directory, mail.id);
-    const kept = this.summarise(mail, folder);
+    const kept = this.summarise(mail, folder, at);
     await mkdir(folder, { recursive: true });
     await writeFile(kept.file, compose(mail, mail.from ?? SENDER).createReadStream());
     for (const [index, { file }] of kept.attachments.entries()) {
@@ -39,8 +45,7 @@ export class Outbox implements Mailer {
     // A mail is in the outbox once its summary is.
     await writeFile(join(folder, "draft"), JSON.stringify(kept));
     await rename(join(folder, "draft"), join(folder, SUMMARY));
-    onNotice?.(`This environment sends no mail. Read this one with: squall outbox show ${mail.id}`);
-    return "Kept in the outbox.";
+    return kept;
   }
 
   /** Newest first. */
@@ -57,12 +62,12 @@ export class Outbox implements Mailer {
     await rm(this.directory, { recursive: true, force: true });
   }
 
-  private summarise(mail: Mail, folder: string): KeptMail {
+  private summarise(mail: Mail, folder: string, at: string): KeptMail {
     const { id, subject, text, html, attachments = [] } = mail;
     const addresses = (boxes: readonly Mailbox[] = []): string[] => boxes.map(({ address }) => address);
     return {
       id,
-      at: new Date(this.clock.now()).toISOString(),
+      at,
       to: addresses(mail.to),
       cc: addresses(mail.cc),
       bcc: addresses(mail.bcc),

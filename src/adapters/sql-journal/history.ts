@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Output, Run } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
-import type { History, RunSearch, StatusCounts, TaskTally } from "../../ports/history.ts";
+import type { History, Progress, RunSearch, StatusCounts, TaskTally } from "../../ports/history.ts";
 import { type RunRow, reap } from "./leases.ts";
 import { entriesOf, findRuns } from "./queries.ts";
 import { toRun } from "./rows.ts";
@@ -39,6 +39,27 @@ export class SqlHistory implements History {
       )
       .execute();
     return rows.map(toRun);
+  }
+
+  async progressOf(runIds: readonly string[], mostTasks: number): Promise<Map<string, Progress>> {
+    const runs = this.db.selectFrom("runs").where("id", "in", runIds);
+    const reached = sql<number>`(SELECT COALESCE(MAX(sequence), 0) FROM entries WHERE run = position)`;
+    const place = sql<number>`ROW_NUMBER() OVER (PARTITION BY run ORDER BY sequence)`;
+    const running = this.db
+      .selectFrom("entries")
+      .select(["run", "address", place.as("place")])
+      .where("run", "in", runs.select("position"))
+      .where("status", "=", "running");
+    const rows = await runs
+      .leftJoin(running.as("running"), (join) =>
+        join.onRef("run", "=", "position").on("place", "<=", mostTasks),
+      )
+      .select(["id", "address", reached.as("reached")])
+      .orderBy("place")
+      .execute();
+    const progress = new Map<string, Progress>(rows.map(({ id, reached }) => [id, { reached, tasks: [] }]));
+    for (const { id, address } of rows) if (address !== null) progress.get(id)?.tasks.push(address);
+    return progress;
   }
 
   async countChildren(runIds: readonly string[]): Promise<Map<string, number>> {

@@ -1,11 +1,15 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../model/errors.ts";
-import { LIVE_STATUSES, type Run } from "../../model/run.ts";
+import { LIVE_STATUSES } from "../../model/run.ts";
 import type { Studio } from "./studio.ts";
 import type { ServerEvent } from "./views/project.ts";
 
+const SUBJECT = "The stream of events";
 const POLL_MS = 200;
+/** With many runs in flight it looks less often, so that looking takes about this share of the time. */
+const BUSY_SHARE = 1 / 5;
+const LONGEST_REST_MS = 2000;
 /** A run's end is timed a little before its commit shows, so each look goes this far back. */
 const OVERLAP_MS = 3000;
 const MOST_TASKS = 50;
@@ -51,15 +55,19 @@ export class Activity {
   }
 
   private async poll(): Promise<void> {
-    for (let since = Date.now(); !this.stopping.signal.aborted; await sleep(POLL_MS)) {
+    const { troubles } = this.studio;
+    for (let since = Date.now(); !this.stopping.signal.aborted; ) {
       const now = Date.now();
       try {
         this.tellOfFiles();
         if (this.listeners.size > 0) await this.tellOfRuns(since - OVERLAP_MS);
         since = now;
+        troubles.clear(SUBJECT);
       } catch (error) {
-        this.studio.notice(`The journal could not be read. ${explain(error)}`);
+        troubles.report(SUBJECT, error);
       }
+      const rest = Math.min(Math.max((Date.now() - now) / BUSY_SHARE, POLL_MS), LONGEST_REST_MS);
+      await sleep(rest, undefined, this.stopping).catch(() => {});
     }
   }
 
@@ -71,22 +79,18 @@ export class Activity {
   private async tellOfRuns(endedSince: number): Promise<void> {
     // A run whose process died is neither live nor ended, so it is asked for by name.
     const wereLive = [...this.told].filter(([, { isLive }]) => isLive).map(([id]) => id);
-    const runs = await this.studio.stores.history.activeRuns(new Date(endedSince).toISOString(), wereLive);
+    const { history } = this.studio.stores;
+    const runs = await history.activeRuns(new Date(endedSince).toISOString(), wereLive);
+    const live = runs.filter(({ status }) => LIVE_STATUSES.includes(status)).map(({ id }) => id);
+    const progress = await history.progressOf(live, MOST_TASKS);
     const before = this.told;
     this.told = new Map();
     for (const run of runs) {
-      const isLive = LIVE_STATUSES.includes(run.status);
-      const { tasks, reached } = isLive ? await this.progressOf(run) : { tasks: [], reached: 0 };
+      const { tasks = [], reached = 0 } = progress.get(run.id) ?? {};
       const state = JSON.stringify([run.status, run.endedAt, reached, tasks]);
-      this.told.set(run.id, { state, isLive });
+      this.told.set(run.id, { state, isLive: progress.has(run.id) });
       if (before.get(run.id)?.state !== state) this.tell({ type: "run", run, tasks });
     }
-  }
-
-  private async progressOf({ id }: Run): Promise<{ tasks: string[]; reached: number }> {
-    const { journal } = this.studio.stores;
-    const running = await journal.listEntries(id, { statuses: ["running"], limit: MOST_TASKS });
-    return { tasks: running.map(({ entry }) => entry.address), reached: await journal.lastSequence(id) };
   }
 
   private tell(event: ServerEvent): void {

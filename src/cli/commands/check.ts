@@ -12,10 +12,10 @@ export function addCheckCommands(program: Command): void {
     .option("--queries", "also validate the SQL")
     .option(...JSON_OPTION)
     .action((name: string | undefined, flags: JsonFlag & { queries?: boolean }, command: Command) =>
-      inProject(command, async ({ project, workspace }) => {
+      inProject(command, async ({ project, options, workspace }) => {
         const { check } = await import("../../app/check.ts");
         const { workflows, problems, unchecked } = await check(
-          project,
+          { project, options },
           name,
           flags.queries ? workspace : undefined,
         );

@@ -6,7 +6,9 @@ import { indent, paint, print, printable, printJson } from "../terminal.ts";
 export function addDoctorCommand(program: Command): void {
   program
     .command("doctor")
-    .description("check an environment's credentials, permissions, location, datasets and buckets")
+    .description(
+      "check the database, and an environment's credentials, permissions, location, datasets and buckets",
+    )
     .option(...JSON_OPTION)
     .action(({ json }: JsonFlag, command: Command) =>
       inWorkspace(command, async (workspace) => {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { ImportOutcome } from "../../app/typhoon-import.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
+import { storeUrl } from "./status.ts";
 import { inRemote, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 export function addMetadataCommands(program: Command): void {
@@ -32,7 +33,7 @@ export function addMetadataCommands(program: Command): void {
       inRemote(command, async (workspace) => {
         const info = await (await import("../../app/status.ts")).storeInfo(workspace);
         if (json) return printJson(info);
-        print(`Metadata database URL:\tsqlite:${info.database}`);
+        print(`Metadata database URL:\t${storeUrl(info)}`);
         print(`Environment:\t${info.environment}`);
         print(`Variables:\t${info.variables.length}`);
         print(`Connections:\t${info.connections.length}`);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProjectStatus } from "../../app/status.ts";
+import type { ProjectStatus, StoreInfo } from "../../app/status.ts";
 import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { formatProblem, type Problem } from "../../model/problem.ts";
 import { JSON_OPTION, type JsonFlag } from "../invocation.ts";
@@ -20,6 +20,9 @@ export function addStatusCommand(program: Command): void {
     );
 }
 
+export const storeUrl = ({ database }: StoreInfo): string =>
+  database.startsWith("postgres://") ? database : `sqlite:${database}`;
+
 /** In Typhoon's words, which scripts may look for. */
 function printStatus(status: ProjectStatus): void {
   const remote = status.environment === DEFAULT_ENVIRONMENT ? "" : ` ${status.environment}`;
@@ -29,7 +32,7 @@ function printStatus(status: ProjectStatus): void {
     `Variable ${id} is not set. Try typhoon variable add ${remote} --var-id ${id} --var-type VAR_TYPE --contents VALUE`;
 
   good(`Typhoon home defined as ${status.home}`);
-  good(`Metadata database found in sqlite:${status.database}`);
+  good(`Metadata database found in ${storeUrl(status)}`);
   if (status.importable)
     warn(`Found Typhoon's database ${status.importable}`, ["Copy it with squall metadata import"]);
   if (!status.hasConnectionsFile)

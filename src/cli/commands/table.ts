@@ -158,7 +158,7 @@ const pull = (table: string, { json, into, ...call }: PullFlags, command: Comman
   inWorkspace(command, async (real) => {
     const { pullTable } = await import("../../app/pull.ts");
     const { Workspace } = await import("../../app/workspace.ts");
-    const local = new Workspace({ root: real.project.root, environment: into, onNotice: tell });
+    const local = new Workspace({ ...real.options, environment: into, onNotice: tell });
     const { from, to, rowCount, totalRows } = await untilCtrlC((signal) =>
       pullTable(real, local, { ...call, table }, signal),
     ).finally(() => local.close());

@@ -1,0 +1,61 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { Caller } from "../../ports/connections.ts";
+import type { Mail } from "../../ports/mail.ts";
+import type { Metadata } from "../../ports/metadata.ts";
+import type { Vault } from "../../ports/vault.ts";
+import { type KeptMail, Outbox } from "./outbox.ts";
+
+export interface Shelf {
+  readonly metadata: Metadata;
+  readonly vault: Vault;
+  /** Holds a document for each mail, with no text. The mail itself is in a collection under it. */
+  readonly collection: string;
+}
+
+const writeMail = ({ attachments, ...mail }: Mail): string =>
+  JSON.stringify({
+    ...mail,
+    attachments: attachments?.map(({ name, content }) => ({ name, content: content.toString("base64") })),
+  });
+
+const readMail = (text: string): Mail =>
+  JSON.parse(text, (key, value) => (key === "content" ? Buffer.from(value, "base64") : value));
+
+/** Keeps mail in the database, so that any machine can read it. The folder holds copies for programs to open. */
+export class SharedOutbox extends Outbox {
+  constructor(
+    directory: string,
+    clock: Clock,
+    private readonly shelf: Shelf,
+  ) {
+    super(directory, clock);
+  }
+
+  override async send(mail: Mail, caller?: Caller): Promise<string> {
+    const { metadata, vault, collection } = this.shelf;
+    await metadata.put(`${collection}/mails`, mail.id, vault.seal(writeMail(mail)));
+    await metadata.put(collection, mail.id, "");
+    return super.send(mail, caller);
+  }
+
+  override async list(): Promise<KeptMail[]> {
+    const { metadata, vault, collection } = this.shelf;
+    const copies = new Map((await super.list()).map((copy) => [copy.id, copy]));
+    const mails: KeptMail[] = [];
+    for (const { key: id, updatedAt } of await metadata.list(collection)) {
+      const stored = copies.has(id) ? undefined : await metadata.get(`${collection}/mails`, id);
+      const mail = stored && readMail(vault.open(stored.text));
+      const copy = mail ? await this.keep(mail, updatedAt) : copies.get(id);
+      if (copy) mails.push(copy);
+    }
+    return mails.reverse();
+  }
+
+  override async clear(): Promise<void> {
+    const { metadata, collection } = this.shelf;
+    const deletions = (await metadata.list(collection)).map(({ key }) => [key, undefined] as const);
+    await metadata.update(collection, deletions);
+    await metadata.update(`${collection}/mails`, deletions);
+    await super.clear();
+  }
+}
