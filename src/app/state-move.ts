@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { moveJournal } from "../adapters/sql-journal/copy/index.ts";
 import { describePlace } from "../adapters/sql-journal/place.ts";
@@ -7,12 +7,15 @@ import { formatCount } from "../model/units.ts";
 import { claimHome } from "./homes.ts";
 import { stateFolder } from "./project-folder.ts";
 import { JOURNAL_FILE, LOCAL_DATA, placeOf, type StateOptions, vaultOf } from "./state.ts";
+import { takeOutProject } from "./state-project.ts";
 import { Workspace } from "./workspace.ts";
 
 export interface Moved {
   readonly from: string;
   readonly to: string;
   readonly rows: number;
+  /** A new folder with the files that the database had. */
+  readonly projectFiles?: string;
 }
 
 /** Between the project's SQLite journal and its database. Local warehouses and buckets stay where they are. */
@@ -25,17 +28,23 @@ export async function moveState(options: StateOptions, to: "postgres" | "sqlite"
     throw new UsageError("This project has no state to move.", "Start a server with the database instead.");
   }
   const [source, target] = to === "postgres" ? [inFolder, options] : [options, inFolder];
-  const workspace = new Workspace(source);
-  await getReady(workspace).finally(() => workspace.close());
   // Both sides must have one key.
   vaultOf(inFolder);
-  const rows = await moveJournal(placeOf(source), placeOf(target));
-  return { from: describePlace(placeOf(source)), to: describePlace(placeOf(target)), rows };
+  const workspace = new Workspace(source);
+  const projectFiles = await getReady(workspace).finally(() => workspace.close());
+  try {
+    const rows = await moveJournal(placeOf(source), placeOf(target));
+    return { from: describePlace(placeOf(source)), to: describePlace(placeOf(target)), rows, projectFiles };
+  } catch (error) {
+    if (projectFiles) rmSync(projectFiles, { recursive: true });
+    throw error;
+  }
 }
 
-async function getReady(workspace: Workspace): Promise<void> {
-  const { project, options } = workspace;
-  const { queue, metadata } = await workspace.stores();
+/** Gives the folder that a database's project files have been put in. */
+async function getReady(workspace: Workspace): Promise<string | undefined> {
+  const { project, options, vault } = workspace;
+  const { queue, metadata, projects } = await workspace.stores();
   const live = await queue.heldRuns();
   if (live[0]) {
     throw new ConflictError(
@@ -43,9 +52,10 @@ async function getReady(workspace: Workspace): Promise<void> {
       "Let them end, or stop their servers and workers. Interrupted runs move, and go on afterwards.",
     );
   }
-  if (options.database) return;
+  if (options.database) return takeOutProject(project.root, projects, vault);
   for (const name of project.environments().keys()) {
     if (existsSync(join(stateFolder(project.root), LOCAL_DATA, name)))
       await claimHome(metadata, project.root, name);
   }
+  return undefined;
 }

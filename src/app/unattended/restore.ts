@@ -1,19 +1,22 @@
 import { cpSync, existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type KeyVault, openKeyVault } from "../../adapters/disk/key-vault.ts";
-import { loadJournal } from "../../adapters/sql-journal/copy/index.ts";
+import { dropProjectFrom, loadJournal } from "../../adapters/sql-journal/copy/index.ts";
 import { openStores } from "../../adapters/sql-journal/index.ts";
 import { isSqliteInUse, isSqliteSound } from "../../adapters/sql-journal/sqlite-files.ts";
 import { systemClock } from "../../adapters/system-clock.ts";
 import { ConflictError, UsageError } from "../../model/errors.ts";
 import { stateFolder } from "../project-folder.ts";
 import { JOURNAL_FILE, KEY_FILE, LOCAL_DATA, type StateOptions } from "../state.ts";
+import { takeOutProject } from "../state-project.ts";
 
 const JOURNAL_LOGS = [`${JOURNAL_FILE}-wal`, `${JOURNAL_FILE}-shm`];
 
 export interface Restored {
   /** Where the state that it replaced now is. */
   readonly setAside?: string;
+  /** A new folder with the files that a database had, when its backup is restored without one. */
+  readonly projectFiles?: string;
   readonly switchedOff: number;
   readonly held: number;
 }
@@ -52,10 +55,16 @@ export async function restore(
     for (const name of within(source, [KEY_FILE, LOCAL_DATA, JOURNAL_FILE]))
       cpSync(join(source, name), join(draft, name), { recursive: true, preserveTimestamps: true });
     const vault = vaultIn(draft, source, key);
-    const { upkeep, journal } = openStores(join(draft, JOURNAL_FILE), systemClock);
-    const counts = await upkeep.standStill().finally(() => journal.close());
+    const file = join(draft, JOURNAL_FILE);
+    const { upkeep, journal, projects } = openStores(file, systemClock);
+    const settle = async (): Promise<Restored> => ({
+      ...(await upkeep.standStill()),
+      projectFiles: database ? undefined : await takeOutProject(root, projects, vault),
+    });
+    const restored = await settle().finally(() => journal.close());
+    if (restored.projectFiles) await dropProjectFrom(file);
     if (database) {
-      await loadJournal(join(draft, JOURNAL_FILE), { url: database, keyCheck: vault.keyCheck() }, () => {
+      await loadJournal(file, { url: database, keyCheck: vault.keyCheck() }, () => {
         if (!replace) throw holdsState("The database");
         vault.saveKey(aside(KEY_FILE));
         return aside(JOURNAL_FILE);
@@ -63,7 +72,7 @@ export async function restore(
     }
     for (const name of present) renameSync(join(state, name), aside(name));
     for (const name of within(draft, parts)) renameSync(join(draft, name), join(state, name));
-    return { setAside, ...counts };
+    return { setAside, ...restored };
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }

@@ -39,4 +39,10 @@ async function move({ to }: { to: string }, command: Command): Promise<void> {
       ? "From now on, set SQUALL_DATABASE for every command. On other machines, also set SQUALL_KEY to the text of .squall/key."
       : "From now on, use this project with no SQUALL_DATABASE.",
   );
+  tellOfProjectFiles(moved.projectFiles);
+}
+
+export function tellOfProjectFiles(projectFiles?: string): void {
+  if (projectFiles)
+    print(`The database's copy of the project is in ${projectFiles}. Copy over what this project lacks.`);
 }

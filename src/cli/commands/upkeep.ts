@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { formatCount } from "../../model/units.ts";
 import { globalOptions, inWorkspace } from "../invocation.ts";
 import { print } from "../terminal.ts";
+import { tellOfProjectFiles } from "./state.ts";
 
 export function addBackupCommands(program: Command): void {
   program
@@ -21,13 +22,18 @@ export function addBackupCommands(program: Command): void {
     .option("--replace", "set aside the state that the project has now")
     .action(async (folder: string, { replace = false }: { replace?: boolean }, command: Command) => {
       const { restore } = await import("../../app/unattended/restore.ts");
-      const { setAside, switchedOff, held } = await restore(await globalOptions(command), folder, {
-        replace,
-      });
+      const { setAside, switchedOff, held, projectFiles } = await restore(
+        await globalOptions(command),
+        folder,
+        {
+          replace,
+        },
+      );
       print(`Restored ${folder}.${setAside ? ` The state that it replaced is in ${setAside}.` : ""}`);
       if (switchedOff > 0)
         print(`Switched off ${formatCount(switchedOff, "workflow")}: see squall schedule ls.`);
       if (held > 0) print(`Held ${formatCount(held, "unfinished run")}: see squall runs ls.`);
+      tellOfProjectFiles(projectFiles);
     });
 }
 

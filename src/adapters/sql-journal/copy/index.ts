@@ -11,6 +11,15 @@ import { alone, atOneInstant } from "./access.ts";
 import { readLayout, type Table } from "./layout.ts";
 import { type AnyDatabase, copyTables, countRows } from "./tables.ts";
 
+/** Only PostgreSQL holds a project's files. A copy that lay in SQLite would be stale by the time it went back. */
+const PROJECT_TABLES = ["project_revisions", "project_blobs"];
+
+async function dropProject(db: AnyDatabase): Promise<void> {
+  for (const table of PROJECT_TABLES) await db.deleteFrom(table).execute();
+}
+
+export const dropProjectFrom = (file: string): Promise<void> => alone(file, {}, dropProject);
+
 /** All or nothing, and from then on `from` refuses to open. Gives the number of rows. */
 export function moveJournal(from: Place, to: Place): Promise<number> {
   const tables = readLayout();
@@ -26,7 +35,12 @@ export function moveJournal(from: Place, to: Place): Promise<number> {
       const destination = typeof to === "string" ? `${to} on ${hostname()}` : describePlace(to);
       await source.schema.createTable(MOVED_TABLE).addColumn("destination", "text").execute();
       await source.insertInto(MOVED_TABLE).values({ destination }).execute();
-      return fill(target, source, tables);
+      await dropProject(target);
+      return fill(
+        target,
+        source,
+        tables.filter(({ name }) => !PROJECT_TABLES.includes(name)),
+      );
     }),
   );
 }
