@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { atOnce, ending, idsOf, queued } from "./fixture.ts";
+
+export const BACKFILL = {
+  ...{ id: "f1", environment: "local", workflow: "w" },
+  ...{ from: "2016-01-01", to: "2016-01-03", timezone: "UTC", concurrency: 1 },
+};
+
+export function queueContract(setUp) {
+  test("takes each run once, whoever offers it, and cancels the ticks that wait", async () => {
+    const { queue, run } = await setUp();
+    const added = await atOnce(() => queue.enqueue([queued("a"), queued("b", { origin: "trigger" })]));
+    expect(idsOf(added.flat()).sort()).toEqual(["a", "b"]);
+    expect(await queue.countWaiting("local", "w")).toBe(1);
+    await queue.cancelWaiting("local", "w");
+    expect([(await run("a")).status, (await run("b")).status]).toEqual(["cancelled", "queued"]);
+  });
+
+  test("offers workers the interrupted runs that were adopted", async () => {
+    const { queue, journal, create, finish } = await setUp();
+    await create("held");
+    for (const id of ["a", "b"]) await finish(id, { workflow: id }, "interrupted");
+    await finish("elsewhere", { environment: "prod" }, "interrupted");
+    const abandoned = async () => (await queue.abandonedRuns()).map(({ run }) => run.id);
+    expect(idsOf(await queue.heldRuns())).toEqual(["held"]);
+    await queue.adopt("b");
+    expect(await abandoned()).toEqual(["b"]);
+    await queue.adoptInterrupted("local");
+    await journal.commit(await journal.acquire("b", "interrupted"), ending());
+    expect(await abandoned()).toEqual(["a"]);
+  });
+
+  test("makes a backfill once, and cancels its runs or asks them to stop", async () => {
+    const { queue, journal } = await setUp();
+    const runs = ["a", "b"].map((id) => queued(id, { origin: "backfill" }));
+    await atOnce(() => queue.createBackfill(BACKFILL, runs));
+    await journal.acquire("a", "queued");
+    expect(await queue.cancelBackfill("f1")).toEqual(["a"]);
+    expect(await queue.listBackfills({ environment: "local", idPrefix: "f", limit: 9 })).toMatchObject([
+      { ...BACKFILL, cancelled: true, counts: { queued: 1, cancelled: 1 } },
+    ]);
+  });
+}

@@ -1,0 +1,80 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { expect, onTestFinished, test } from "vitest";
+import { openStores } from "../../src/adapters/sql-journal/index.ts";
+import { systemClock } from "../../src/adapters/system-clock.ts";
+import { readConnection } from "../../src/app/connections.ts";
+import { resumeRun, startRun } from "../../src/app/runs.ts";
+import { moveState } from "../../src/app/state-move.ts";
+import { decide } from "../../src/app/unattended/approvals.ts";
+import { getVariable } from "../../src/app/variables.ts";
+import { Workspace } from "../../src/app/workspace.ts";
+import { filesOf, query as queryTask } from "../engine/workflows.ts";
+import { freshDatabase, PLACES, storesAt } from "../support/postgres.ts";
+import { query } from "../support/postgres-server.ts";
+import { makeProject } from "../support/project.ts";
+
+const FORMAT_1 = readFileSync(new URL("format-1.sql", import.meta.url), "utf8");
+const ITS_KEY = "1".padStart(64, "0");
+const INTERRUPTED = "8b95c912d3c8b8eb";
+
+const DAILY = {
+  parameters: { var_total: { type: "number", value: 0 } },
+  tasks: { count: queryTask("SELECT <var_total> + 1", { to_parameter: "var_total" }) },
+};
+
+function projectInFormat1() {
+  const root = makeProject(filesOf({ daily: DAILY }));
+  mkdirSync(join(root, ".squall"));
+  const file = join(root, ".squall/journal.db");
+  new Sqlite(file).exec("PRAGMA journal_mode = WAL").exec(FORMAT_1).close();
+  return { root, file };
+}
+
+test("a journal in format 1 keeps every value of every row", async () => {
+  const { file } = projectInFormat1();
+  await openStores(file, Date).journal.close();
+  const [before, after] = [new Sqlite(":memory:").exec(FORMAT_1), new Sqlite(file)];
+  onTestFinished(() => void after.close());
+  for (const table of before.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all()) {
+    const rowsIn = (database) => database.prepare(`SELECT * FROM ${table} ORDER BY rowid`).all();
+    expect(rowsIn(after), table).toMatchObject(rowsIn(before));
+  }
+});
+
+test.each(["SQLite", "PostgreSQL"])("what format 1 left unfinished goes on, in %s", async (kind) => {
+  const { root } = projectInFormat1();
+  const options = { root, ...(kind === "PostgreSQL" && (await freshDatabase())), key: ITS_KEY };
+  if (options.database) await moveState(options, "postgres");
+  // A run can be resumed only for so long.
+  const offset = Date.parse("2026-12-31T04:00Z") - Date.now();
+  const workspace = new Workspace({ ...options, clock: { ...systemClock, now: () => Date.now() + offset } });
+  onTestFinished(() => workspace.close());
+  const { journal, switchboard } = await workspace.stores();
+
+  expect((await getVariable(workspace, "region")).contents).toBe("Ñandú");
+  expect((await readConnection(workspace, "shop")).password).toBe("made-up");
+  expect(await switchboard.get("local", "daily")).toMatchObject({ on: true, duty: { schedule: "@daily" } });
+  const next = await (await startRun(workspace, { workflow: "daily" })).ended;
+  expect(next).toMatchObject({ status: "succeeded", number: 4, parameters: { var_total: "1" } });
+
+  const drawn = await journal.getEntry(INTERRUPTED, "draw");
+  await decide(workspace, INTERRUPTED, { approved: true, by: "analyst" });
+  expect((await (await resumeRun(workspace, INTERRUPTED, { onlyIf: "interrupted" })).ended).status).toBe(
+    "succeeded",
+  );
+  expect(await journal.getEntry(INTERRUPTED, "draw")).toEqual(drawn);
+});
+
+test("a journal from a newer release is refused, not guessed at", async () => {
+  const [file, place] = [await PLACES.SQLite(), await PLACES.PostgreSQL()];
+  new Sqlite(file).exec("PRAGMA user_version = 999").close();
+  expect(() => openStores(file, Date)).toThrow("newer Squall");
+
+  const first = storesAt(place);
+  await first.metadata.list("things");
+  await first.journal.close();
+  await query(place.url, "UPDATE squall_format SET version = 999");
+  await expect(storesAt(place).metadata.list("things")).rejects.toThrow("newer Squall");
+});
