@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UsageError } from "../model/errors.ts";
 
-const STATE_FOLDER = ".squall";
+export const STATE_FOLDER = ".squall";
 const DEFINITION_MARKS = ["squall.yml", "typhoon.cfg", "workflows", "dags"];
 const PROJECT_MARKS = [...DEFINITION_MARKS, STATE_FOLDER];
 

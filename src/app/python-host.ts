@@ -1,9 +1,8 @@
 import type { PythonHost } from "../ports/python.ts";
-import { Project } from "./project.ts";
+import type { Project } from "./project.ts";
 import { packageFile } from "./project-folder.ts";
 
-export function pythonHost(project: Project | string, readStores: PythonHost["readStores"]): PythonHost {
-  const { root, store } = typeof project === "string" ? new Project(project) : project;
+export function pythonHost({ root, store }: Project, readStores: PythonHost["readStores"]): PythonHost {
   return {
     home: (code) => store.checkout(code),
     readStores,

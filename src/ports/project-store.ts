@@ -2,6 +2,8 @@ import type { ProjectFiles } from "./project-files.ts";
 
 /** All of a project's files, text or not. */
 export interface ProjectTree extends ProjectFiles {
+  /** Of the revision, where the project is kept in a database. */
+  readonly number?: number;
   /** `stamp` changes whenever the file does, which last happened `at` these Unix milliseconds. */
   stat(path: string): { readonly stamp: string; readonly at: number } | undefined;
   bytes(path: string): Buffer | undefined;

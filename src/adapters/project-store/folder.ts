@@ -1,8 +1,9 @@
-import { readFileSync, type Stats, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { isDefinition } from "../../model/project-paths.ts";
 import type { CommitOptions, FileChange, ProjectStore, ProjectTree } from "../../ports/project-store.ts";
 import { diskFiles } from "../disk/project-files.ts";
+import { readIfFile, writeChanges } from "./write.ts";
 
 const UNWATCHED = /(^|[/\\])(\.|(node_modules|__pycache__|venv)($|[/\\]))/;
 
@@ -11,15 +12,13 @@ export class FolderStore implements ProjectStore {
   readonly tree: ProjectTree;
 
   constructor(private readonly root: string) {
-    const statsOf = (path: string): Stats | undefined =>
-      statSync(join(root, path), { throwIfNoEntry: false });
     this.tree = {
       ...diskFiles(root),
       stat(path) {
-        const stats = statsOf(path);
+        const stats = statSync(join(root, path), { throwIfNoEntry: false });
         return stats && { stamp: `${stats.ctimeMs}/${stats.size}`, at: Math.floor(stats.ctimeMs) };
       },
-      bytes: (path) => (statsOf(path)?.isFile() ? readFileSync(join(root, path)) : undefined),
+      bytes: (path) => readIfFile(join(root, path)),
       locate: (path) => resolve(root, path),
       contents: async () => (await (await import("./scan.ts")).scanFolder(root)).contents,
     };
@@ -28,7 +27,7 @@ export class FolderStore implements ProjectStore {
   async refresh(): Promise<void> {}
 
   async commit(_: ProjectTree, changes: readonly FileChange[], options?: CommitOptions): Promise<boolean> {
-    return (await import("./write.ts")).writeChanges(this.root, changes, options);
+    return writeChanges(this.root, changes, options);
   }
 
   async checkout(): Promise<string> {

@@ -45,10 +45,11 @@ export async function hasFullHistory(folder: string): Promise<boolean> {
   return !isShallow && (await commitsOf(folder, ".", 1)).length > 0;
 }
 
-/** Each version that a file has had on the way to HEAD, newest first. A deletion is undefined. */
-export async function* pastHashes(folder: string, path: string): AsyncGenerator<string | undefined> {
+/** Each version that a file has had on the way to HEAD, newest first. A deletion is null. */
+export async function* pastHashes(folder: string, path: string): AsyncGenerator<string | null> {
   for (const commit of isInGit(folder) ? await commitsOf(folder, path, MOST_VERSIONS) : []) {
-    yield hashOf(await git(folder, "cat-file", "--filters", `${commit}:./${path}`).catch(() => undefined));
+    yield hashOf(await git(folder, "cat-file", "--filters", `${commit}:./${path}`).catch(() => undefined)) ??
+      null;
   }
 }
 

@@ -80,7 +80,7 @@ function put(file: string, bytes: Buffer): void {
 }
 
 /** A crash leaves the old contents or the new. */
-function writeWhole(file: string, bytes: Buffer, mode?: number): void {
+export function writeWhole(file: string, bytes: Buffer, mode?: number): void {
   const draft = join(dirname(file), `.${randomUUID()}`);
   try {
     fs.writeFileSync(draft, bytes, { flush: true, mode });

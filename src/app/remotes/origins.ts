@@ -1,5 +1,5 @@
 import { hashOf } from "../../adapters/project-store/contents.ts";
-import type { FileChange } from "../../ports/project-store.ts";
+import type { Contents, FileChange } from "../../ports/project-store.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { WorkflowSet } from "../studio/workflow-set.ts";
 import { maskIfSound } from "./masking.ts";
@@ -12,15 +12,26 @@ const ORIGINS = "file-origins";
 const MOST_EARLIER = 20;
 const MOST_DELETED = 1000;
 
-export type Origin = Omit<RemoteFile, "path" | "maskedHash">;
+export interface Origin extends Omit<RemoteFile, "path" | "maskedHash" | "pushedByCaller"> {
+  /** The accounts whose pushes have had the file as it is now. */
+  readonly pushers?: readonly string[];
+}
 
 /** By path, the last changed last. */
 export async function readOrigins({ stores }: Studio): Promise<Map<string, Origin>> {
   return new Map((await stores.metadata.list(ORIGINS)).map(({ key, text }) => [key, JSON.parse(text)]));
 }
 
+/** Of these files, and of those that have been deleted. */
+export function originsOf(recorded: ReadonlyMap<string, Origin>, contents: Contents): Map<string, Origin> {
+  const paths = [...new Set([...contents.keys(), ...recorded.keys()])].sort();
+  return new Map(
+    paths.map((path) => [path, originNow(recorded.get(path), hashOf(contents.get(path)) ?? null)]),
+  );
+}
+
 /** Of a file that has this hash now. */
-export function originNow(recorded: Origin | undefined, hash: string | null): Origin {
+function originNow(recorded: Origin | undefined, hash: string | null): Origin {
   if (recorded?.hash === hash) return recorded;
   return { hash, source: "disk", earlier: recorded ? [...recorded.earlier, recorded.hash] : [] };
 }
@@ -46,7 +57,16 @@ export async function recordOrigins(
   await writeOrigins(studio, [...records, ...forgotten.map(([path]) => [path, undefined] as const)]);
 }
 
-export const writeOrigins = (
+/** A push had every one of these files as it is now, whether or not it changed it. */
+export async function recordPusher(studio: Studio, account: string, contents: Contents): Promise<void> {
+  const recorded = await readOrigins(studio);
+  const records = [...originsOf(recorded, contents)].flatMap(([path, { pushers = [], ...origin }]) =>
+    pushers.includes(account) ? [] : [[path, { ...origin, pushers: [...pushers, account] }] as const],
+  );
+  await writeOrigins(studio, records);
+}
+
+const writeOrigins = (
   { stores }: Studio,
   records: readonly (readonly [path: string, origin: Origin | undefined])[],
 ): Promise<void> =>

@@ -12,6 +12,8 @@ export interface RemoteFile {
   readonly by?: string;
   /** ISO 8601. */
   readonly at?: string;
+  /** A push by the caller's account has had the file as it is now. */
+  readonly pushedByCaller: boolean;
   /** Its last few versions before this one. */
   readonly earlier: readonly (string | null)[];
 }
@@ -21,13 +23,10 @@ export interface RemoteListing {
   readonly version: string;
   /** Where the project is kept in a database. */
   readonly revision?: number;
-  /** The caller's account. */
-  readonly caller?: string;
   readonly files: readonly RemoteFile[];
 }
 
-/** Base64, by path. */
-export type EncodedFiles = Readonly<Record<string, string>>;
+export type EncodedFiles = readonly { readonly path: string; readonly base64: string }[];
 
 export interface PullRequest {
   readonly version: string;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as yaml from "yaml";
 import type { WorkflowFile } from "../../compile/library.ts";
-import { type Actor, SOLE_USER } from "../../model/access.ts";
+import type { Actor } from "../../model/access.ts";
 import { ConflictError, ProblemsError } from "../../model/errors.ts";
 import type { Problem } from "../../model/problem.ts";
 import { foldPath } from "../../model/project-paths.ts";
@@ -55,7 +55,7 @@ export async function createWorkflow(
   studio: Studio,
   workspace: Workspace,
   { text, copyOf }: Draft,
-  actor: Actor = SOLE_USER,
+  actor: Actor,
 ): Promise<string> {
   await checkInFull(studio, workspace, { text, copyOf });
   const { name } = await changeProject(studio, { actor, source: "studio" }, (set) => {
@@ -72,7 +72,7 @@ export async function copyWorkflow(
   workspace: Workspace,
   original: string,
   name: string,
-  actor: Actor = SOLE_USER,
+  actor: Actor,
 ): Promise<string> {
   const set = studio.workflows();
   const text = withName(set.mask(textOf(set.find(original))), readName(name));
@@ -99,7 +99,7 @@ export async function saveWorkflow(
   workspace: Workspace,
   name: string,
   save: Save,
-  actor: Actor = SOLE_USER,
+  actor: Actor,
 ): Promise<string> {
   const edited = { text: save.text, replaces: name };
   findUnchanged(studio.workflows(), name, save);
@@ -166,7 +166,7 @@ export async function restoreRevision(
   name: string,
   id: string,
   version: string,
-  actor: Actor = SOLE_USER,
+  actor: Actor,
 ): Promise<string> {
   const { text: secrets } = await openRevision(studio, name, id);
   const text = withName(studio.workflows().mask(secrets), name);
@@ -182,7 +182,7 @@ export function archiveWorkflow(studio: Studio, name: string, archived: boolean)
 }
 
 /** Its runs and revisions stay, and a new workflow of the same name finds them. */
-export async function deleteWorkflow(studio: Studio, name: string, actor: Actor = SOLE_USER): Promise<void> {
+export async function deleteWorkflow(studio: Studio, name: string, actor: Actor): Promise<void> {
   await changeProject(studio, { actor, source: "studio" }, (set, tree) => {
     const { file } = set.find(name);
     return {

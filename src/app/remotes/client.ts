@@ -1,0 +1,116 @@
+import {
+  ConflictError,
+  explain,
+  ForbiddenError,
+  NotFoundError,
+  ProblemsError,
+  SquallError,
+  UsageError,
+} from "../../model/errors.ts";
+import type { Problem } from "../../model/problem.ts";
+import { formatBytes } from "../../model/units.ts";
+import { cleanToken, type Remote, serverAddress } from "./remotes.ts";
+import { MOST_MESSAGE_BYTES } from "./schemas.ts";
+
+const ERRORS: Readonly<Record<number, typeof SquallError>> = {
+  400: UsageError,
+  403: ForbiddenError,
+  404: NotFoundError,
+  409: ConflictError,
+};
+
+interface Refusal {
+  readonly error?: string;
+  readonly remedy?: string;
+  readonly problems?: readonly Problem[];
+}
+
+/** Calls a remote's HTTP API. What the server refuses is thrown as the error that it was there. */
+export class RemoteClient {
+  private readonly token: string;
+
+  constructor(readonly remote: Remote) {
+    const token = remote.token ?? process.env.SQUALL_TOKEN;
+    if (!token) throw new UsageError(`There is no token for ${remote.name}.`, this.tokenRemedy);
+    this.token = cleanToken(token);
+  }
+
+  async call<Reply>(method: string, path: string, body?: object): Promise<Reply> {
+    const { name, url, environment } = this.remote;
+    const address = serverAddress(url + path);
+    if (environment) address.searchParams.set("env", environment);
+    const { status, headers, text } = await this.exchange(method, address, body);
+    if (status >= 300 && status < 400) {
+      const target = URL.parse(headers.get("location") ?? "", address.href)?.origin;
+      throw new SquallError(
+        `${url} redirects to ${target ?? "another address"}, and the token is not sent along redirects.`,
+        `If that is the server's address, give it with: squall remote add ${name} URL`,
+      );
+    }
+    if (status === 401) throw new SquallError(`${name} does not accept the token.`, this.tokenRemedy);
+    const reply = parseJson(text);
+    if (status < 300 && reply) return reply as Reply;
+    const { error, remedy, problems }: Refusal = reply ?? {};
+    if (Array.isArray(problems)) throw new ProblemsError(problems);
+    throw typeof error === "string"
+      ? new (ERRORS[status] ?? SquallError)(error, remedy)
+      : this.notSquall(status);
+  }
+
+  notSquall(status: number): SquallError {
+    return new SquallError(
+      `${this.remote.url} does not answer as a Squall server does (HTTP ${status}).`,
+      status === 413
+        ? "Let the proxy before it take larger requests."
+        : "Check the address, and any proxy before it.",
+    );
+  }
+
+  private get tokenRemedy(): string {
+    const { name, url, token } = this.remote;
+    const store = `squall remote add ${name} ${url} --token -`;
+    return token ? `Store another with: ${store}` : `Set SQUALL_TOKEN, or store one with: ${store}`;
+  }
+
+  private async exchange(
+    method: string,
+    address: URL,
+    body?: object,
+  ): Promise<{ status: number; headers: Headers; text: string }> {
+    try {
+      const response = await fetch(address, {
+        method,
+        headers: { authorization: `Bearer ${this.token}`, "content-type": "application/json" },
+        body: JSON.stringify(body),
+        redirect: "manual",
+      });
+      return { status: response.status, headers: response.headers, text: await readText(response) };
+    } catch (error) {
+      const { cause = error } = error as Error;
+      const why = explain(cause) || (cause as NodeJS.ErrnoException).code;
+      throw new SquallError(
+        `${this.remote.url} gave no answer (${why}).`,
+        "Check that the server runs, and try again.",
+      );
+    }
+  }
+}
+
+async function readText({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > MOST_MESSAGE_BYTES) throw new Error(`it sent over ${formatBytes(MOST_MESSAGE_BYTES)}`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function parseJson(text: string): object | undefined {
+  try {
+    return JSON.parse(text) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}

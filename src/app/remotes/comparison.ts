@@ -1,0 +1,191 @@
+import { isUtf8 } from "node:buffer";
+import { hashOf } from "../../adapters/project-store/contents.ts";
+import { hasFullHistory, pastHashes } from "../../adapters/project-store/git.ts";
+import { type Scan, scanFolder } from "../../adapters/project-store/scan.ts";
+import { undoUnfinished } from "../../adapters/project-store/write.ts";
+import { ConflictError, SquallError } from "../../model/errors.ts";
+import { checkPaths } from "../../model/project-paths.ts";
+import type { Contents } from "../../ports/project-store.ts";
+import { Project } from "../project.ts";
+import { diffOf } from "../studio/revisions.ts";
+import { WorkflowSet } from "../studio/workflow-set.ts";
+import type { RemoteClient } from "./client.ts";
+import { decodeFiles } from "./encoding.ts";
+import { maskIfSound } from "./masking.ts";
+import { type Memory, readMemory } from "./remotes.ts";
+import { encodedFiles, listingSchema } from "./schemas.ts";
+import type { RemoteFile, RemoteListing } from "./views.ts";
+
+const MOST_DIFFS = 20;
+const MOST_DIFF_BYTES = 1024 ** 2;
+const MOST_TRIES = 5;
+
+export interface SyncOptions {
+  readonly dryRun?: boolean;
+  /** Overwrites the files that conflict. */
+  readonly force?: boolean;
+}
+
+export interface SyncReport {
+  readonly outcome: "done" | "planned" | "refused";
+  /** On the side that receives. */
+  readonly changes: readonly { readonly path: string; readonly action: "add" | "change" | "delete" }[];
+  /** Changes that would undo work on that side. */
+  readonly conflicts: readonly Conflict[];
+  readonly revision?: number;
+}
+
+export interface Conflict extends Pick<RemoteFile, "path" | "source" | "by" | "at"> {
+  readonly isDeletedThere: boolean;
+  /** Unified, with secrets masked. Absent for a file that is not text, and after the first few. */
+  readonly diff?: string;
+}
+
+/** A file that is not the same here as on the server. */
+export interface Difference {
+  readonly path: string;
+  readonly local?: Buffer;
+  /** Absent if the server has never had it. */
+  readonly remote?: RemoteFile;
+}
+
+export const actionOf = (before: unknown, after: unknown): SyncReport["changes"][number]["action"] =>
+  before && after ? "change" : before ? "delete" : "add";
+
+/** A folder beside its remote, at one moment. */
+export class Comparison {
+  readonly memory?: Memory;
+  /** Of the local files. */
+  readonly workflows: WorkflowSet;
+  private fullHistory?: Promise<boolean>;
+
+  private constructor(
+    readonly root: string,
+    readonly client: RemoteClient,
+    readonly scan: Scan,
+    readonly listing: RemoteListing,
+  ) {
+    this.memory = readMemory(root, client.remote);
+    this.workflows = new WorkflowSet(new Project(root).files);
+  }
+
+  /** Starts again if the work is refused because the server's files changed under it. */
+  static async with<T>(
+    root: string,
+    client: RemoteClient,
+    work: (comparison: Comparison) => Promise<T>,
+  ): Promise<T> {
+    undoUnfinished(root);
+    const scan = await scanFolder(root);
+    let listing = await listRemoteFiles(client);
+    for (let tries = 1; ; tries++) {
+      try {
+        return await work(new Comparison(root, client, scan, listing));
+      } catch (error) {
+        if (!(error instanceof ConflictError) || tries === MOST_TRIES) throw error;
+        const { version } = listing;
+        listing = await listRemoteFiles(client);
+        if (listing.version === version) throw error;
+      }
+    }
+  }
+
+  differences(contents: Contents): Difference[] {
+    const remotes = new Map(this.listing.files.map((file) => [file.path, file]));
+    return [...new Set([...contents.keys(), ...remotes.keys()])]
+      .sort()
+      .map((path) => ({ path, local: contents.get(path), remote: remotes.get(path) }))
+      .filter(({ path, local, remote }) => {
+        const [here, there] = [hashOf(local) ?? null, remote?.hash ?? null];
+        const synced = this.memory?.get(path);
+        return (
+          here !== there &&
+          here !== remote?.maskedHash &&
+          !(synced?.local === here && synced.remote === there)
+        );
+      });
+  }
+
+  /** Whether the local file was made with the server's in view, so that it undoes nobody's work. */
+  async isAhead({ local, remote }: Difference): Promise<boolean> {
+    if (!remote || this.remembers(remote) || (await this.isInGitHistory(remote))) return true;
+    // With no such proof, a missing file may be one that never came, and an old version one that never left.
+    if (!local || remote.earlier.includes(hashOf(local))) return false;
+    if (remote.source === "start") return true;
+    // A shallow clone can know nothing, so it may replace what its own account has pushed.
+    this.fullHistory ??= hasFullHistory(this.root);
+    return remote.pushedByCaller && !this.memory && !(await this.fullHistory);
+  }
+
+  /** With their secrets masked. */
+  async download(paths: readonly string[]): Promise<Contents> {
+    if (paths.length === 0) return new Map();
+    const { version, files } = this.listing;
+    const reply = await this.client.call<{ files: unknown }>("POST", "/api/pull", { version, paths });
+    const contents = decodeFiles(encodedFiles.safeParse(reply.files).data ?? []);
+    const promised = new Map(files.map(({ path, hash, maskedHash = hash }) => [path, maskedHash]));
+    const damaged = paths.find((path) => hashOf(contents.get(path)) !== promised.get(path));
+    if (damaged)
+      throw new SquallError(`The server sent another ${damaged} than it had listed.`, "Try again.");
+    return contents;
+  }
+
+  /** Each diff shows what would happen to the side that is overwritten. */
+  async describe(conflicts: readonly Difference[], overwritten: "local" | "remote"): Promise<Conflict[]> {
+    const shown = conflicts.slice(0, MOST_DIFFS);
+    // A file whose secrets the server cannot mask is named all the same.
+    const theirs = await this.download(shown.flatMap(({ path, remote }) => (remote?.hash ? path : []))).catch(
+      (error) => (error instanceof ConflictError ? undefined : Promise.reject(error)),
+    );
+    const set = this.workflows;
+    return conflicts.map(({ path, local = Buffer.of(), remote }, index) => {
+      const here = [`${path} (here)`, maskIfSound(set, path, local)] as const;
+      const there = [
+        `${path} (${this.client.remote.name})`,
+        theirs && (theirs.get(path) ?? Buffer.of()),
+      ] as const;
+      const [before, after] = overwritten === "local" ? [here, there] : [there, here];
+      const { source = "disk", by, at, hash } = remote ?? {};
+      const diff = index < MOST_DIFFS ? diffOfTexts(before, after) : undefined;
+      return { path, source, by, at, isDeletedThere: !hash, diff };
+    });
+  }
+
+  private remembers({ path, hash, maskedHash, at }: RemoteFile): boolean {
+    const synced = this.memory?.get(path);
+    // The time tells a version from the same one restored. A secret that is masked here survives any push.
+    return synced?.remote === hash ? synced.at === at : synced !== undefined && synced.local === maskedHash;
+  }
+
+  /** A version that the server has gone back to must have come back in git too. */
+  private async isInGitHistory({ path, hash, maskedHash, earlier }: RemoteFile): Promise<boolean> {
+    let owed = earlier.filter((past) => past === hash).length;
+    for await (const past of pastHashes(this.root, path))
+      if ((past === hash || past === maskedHash) && owed-- === 0) return true;
+    return false;
+  }
+}
+
+async function listRemoteFiles(client: RemoteClient): Promise<RemoteListing> {
+  const listing = readListing(client, await client.call("GET", "/api/files"));
+  checkPaths(listing.files.flatMap(({ path, hash }) => (hash === null ? [] : path)));
+  for (const { path, hash } of listing.files) if (hash === null) checkPaths([path]);
+  return listing;
+}
+
+export function readListing(client: RemoteClient, reply: unknown): RemoteListing {
+  const { data } = listingSchema.safeParse(reply);
+  if (!data) throw client.notSquall(200);
+  return data;
+}
+
+type Side = readonly [label: string, bytes: Buffer | undefined];
+
+function diffOfTexts([oldLabel, before]: Side, [newLabel, after]: Side): string | undefined {
+  const isText = (bytes?: Buffer): bytes is Buffer =>
+    bytes !== undefined && bytes.length <= MOST_DIFF_BYTES && isUtf8(bytes) && !bytes.includes(0);
+  if (!isText(before) || !isText(after)) return undefined;
+  return before.equals(after)
+    ? "Only a secret's value differs.\n"
+    : diffOf([oldLabel, before.toString()], [newLabel, after.toString()]);
+}

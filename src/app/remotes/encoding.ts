@@ -1,0 +1,19 @@
+import { UsageError } from "../../model/errors.ts";
+import { quote } from "../../model/suggest.ts";
+import type { Contents } from "../../ports/project-store.ts";
+import type { EncodedFiles } from "./views.ts";
+
+export const encodeFiles = (contents: Contents): EncodedFiles =>
+  [...contents].map(([path, bytes]) => ({ path, base64: bytes.toString("base64") }));
+
+export function decodeFiles(files: EncodedFiles): Contents {
+  return new Map(
+    files.map(({ path, base64 }) => {
+      const bytes = Buffer.from(base64, "base64");
+      // Node passes over what is not Base64, which would give other contents than were meant.
+      if (bytes.toString("base64") !== base64)
+        throw new UsageError(`The contents of ${quote(path)} are not Base64.`);
+      return [path, bytes];
+    }),
+  );
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { hashOf, sizesOf, withChanges } from "../../adapters/project-store/contents.ts";
+import { readIfFile, refuseLinks, writeChanges } from "../../adapters/project-store/write.ts";
+import { SquallError } from "../../model/errors.ts";
+import { checkPaths, checkSizes, foldPath } from "../../model/project-paths.ts";
+import type { Contents, FileChange } from "../../ports/project-store.ts";
+import type { RemoteClient } from "./client.ts";
+import { actionOf, Comparison, type Difference, type SyncOptions, type SyncReport } from "./comparison.ts";
+import { unmaskFile } from "./masking.ts";
+import { type Memory, type Synced, writeMemory } from "./remotes.ts";
+
+export interface PullReport extends SyncReport {
+  /** Changed here and not on the server, and so left as they are. */
+  readonly kept: readonly string[];
+}
+
+/** Brings the server's changes into the folder, all or none. */
+export function pull(
+  root: string,
+  client: RemoteClient,
+  { dryRun, force }: SyncOptions = {},
+): Promise<PullReport> {
+  return Comparison.with(root, client, async (comparison) => {
+    const contents = localContents(comparison);
+    const incoming: Difference[] = [];
+    const kept: string[] = [];
+    for (const each of comparison.differences(contents)) {
+      if (await comparison.isAhead(each)) kept.push(each.path);
+      else incoming.push(each);
+    }
+    const changes = incoming.map(({ path, local, remote }) => ({
+      path,
+      action: actionOf(local, remote?.hash),
+    }));
+    const edited = incoming.filter((each) => isEditedHere(each, comparison.memory?.get(each.path)));
+    const conflicts = await comparison.describe(edited, "local");
+    const report = { changes, conflicts, kept, revision: comparison.listing.revision };
+    if (conflicts.length > 0 && !force) return { ...report, outcome: "refused" };
+
+    const files = await fetchChanges(comparison, incoming);
+    const result = withChanges(contents, files);
+    checkPaths([...result.keys()]);
+    checkSizes(sizesOf(result));
+    if (dryRun) return { ...report, outcome: "planned" };
+    if (!writeChanges(root, files))
+      throw new SquallError("A file changed here during the pull, so nothing was written.", "Pull again.");
+    writeMemory(root, client.remote, memoryAfter(comparison, result, new Set(kept)));
+    return { ...report, outcome: "done" };
+  });
+}
+
+/** With the files that a push would leave out, where the server has one of the same name. */
+function localContents({ root, scan, listing }: Comparison): Contents {
+  const contents = new Map(scan.contents);
+  const names = new Set([...contents.keys()].map(foldPath));
+  for (const { path, hash } of listing.files) {
+    if (hash === null || names.has(foldPath(path))) continue;
+    refuseLinks(root, path);
+    const bytes = readIfFile(join(root, path));
+    if (bytes) contents.set(path, bytes);
+  }
+  return contents;
+}
+
+/** It is not if it is as it was last synced, or as the server has had it since: git may have brought that. */
+function isEditedHere({ local, remote }: Difference, synced?: Synced): boolean {
+  const hash = hashOf(local) ?? null;
+  if (hash === (synced?.local ?? null)) return false;
+  const earlier = remote?.earlier ?? [];
+  return earlier.lastIndexOf(hash) <= (synced ? earlier.lastIndexOf(synced.remote) : -1);
+}
+
+/** The local file's secrets stay, if they are the server's. */
+async function fetchChanges(comparison: Comparison, incoming: readonly Difference[]): Promise<FileChange[]> {
+  const theirs = await comparison.download(
+    incoming.flatMap(({ path, remote }) => (remote?.hash ? path : [])),
+  );
+  const set = comparison.workflows.with(incoming.map(({ path }) => [path, theirs.get(path)]));
+  return incoming.map(({ path, local, remote }) => {
+    const masked = theirs.get(path);
+    const restored = masked && unmaskFile(set, path, masked, local).bytes;
+    return { path, before: local, after: hashOf(restored) === remote?.hash ? restored : masked };
+  });
+}
+
+function memoryAfter({ listing, memory }: Comparison, contents: Contents, kept: ReadonlySet<string>): Memory {
+  return new Map(
+    listing.files.map(({ path, hash, at }) => {
+      const before = memory?.get(path);
+      const unedited = before?.remote === hash ? before.local : hash;
+      const local = kept.has(path) ? unedited : (hashOf(contents.get(path)) ?? null);
+      return [path, { local, remote: hash, at }];
+    }),
+  );
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { hashOf } from "../../adapters/project-store/contents.ts";
+import type { Scan } from "../../adapters/project-store/scan.ts";
+import { UsageError } from "../../model/errors.ts";
+import { checkPaths } from "../../model/project-paths.ts";
+import { holdsDefinitions } from "../project-folder.ts";
+import type { RemoteClient } from "./client.ts";
+import {
+  actionOf,
+  Comparison,
+  type Difference,
+  readListing,
+  type SyncOptions,
+  type SyncReport,
+} from "./comparison.ts";
+import { encodeFiles } from "./encoding.ts";
+import { writeMemory } from "./remotes.ts";
+import type { PushRequest } from "./views.ts";
+
+export interface PushOptions extends SyncOptions {
+  /** Told before anything is sent, since a file that is left out may be why the check fails. */
+  readonly onLeftOut?: (files: Scan["leftOut"]) => void;
+}
+
+/** Makes the server's files the same as the folder's, in one step, if the project passes its check there. */
+export async function push(
+  root: string,
+  client: RemoteClient,
+  options: PushOptions = {},
+): Promise<SyncReport> {
+  if (!holdsDefinitions(root))
+    throw new UsageError(
+      `${root} has no squall.yml and no workflows.`,
+      "Pull first, or push from the project's folder.",
+    );
+  const { dryRun = false, force = false } = options;
+  let { onLeftOut } = options;
+  return Comparison.with(root, client, async (comparison) => {
+    const { scan, listing } = comparison;
+    checkPaths([...scan.contents.keys()]);
+    onLeftOut?.(scan.leftOut);
+    onLeftOut = undefined;
+    const differences = comparison.differences(scan.contents);
+    const undoing: Difference[] = [];
+    for (const each of differences)
+      if (isMerelyLeftOut(root, each) || !(await comparison.isAhead(each))) undoing.push(each);
+    const changes = differences.map(({ path, local, remote }) => ({
+      path,
+      action: actionOf(remote?.hash, local),
+    }));
+    const conflicts = await comparison.describe(undoing, "remote");
+    if (conflicts.length > 0 && !force) return { outcome: "refused", changes, conflicts };
+
+    const request: PushRequest = {
+      version: listing.version,
+      files: encodeFiles(new Map(differences.flatMap(({ path, local }) => (local ? [[path, local]] : [])))),
+      deleted: differences.flatMap(({ path, local }) => (local ? [] : path)),
+      dryRun,
+    };
+    const { files, revision } = readListing(client, await client.call("POST", "/api/push", request));
+    if (dryRun) return { outcome: "planned", changes, conflicts };
+    const synced = files.map(
+      ({ path, hash, at }) =>
+        [path, { local: hashOf(scan.contents.get(path)) ?? null, remote: hash, at }] as const,
+    );
+    writeMemory(root, client.remote, new Map(synced));
+    return { outcome: "done", changes, conflicts, revision };
+  });
+}
+
+/** A file that was made on the server, and that git ignores here, has not been deleted by anyone. */
+const isMerelyLeftOut = (root: string, { path, local, remote }: Difference): boolean =>
+  !local && (remote?.source === "studio" || remote?.source === "disk") && existsSync(join(root, path));

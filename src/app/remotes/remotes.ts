@@ -1,0 +1,124 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeWhole } from "../../adapters/project-store/write.ts";
+import { NotFoundError, UsageError } from "../../model/errors.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { STATE_FOLDER, stateFolder } from "../project-folder.ts";
+
+// A folder's remotes are part of its state: .squall/remotes/NAME/, which git never sees.
+
+const NAME = /^\w[\w-]{0,63}$/;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const SETTINGS = "remote.json";
+const MEMORY = "synced.json";
+
+/** A Squall server. */
+export interface Remote {
+  readonly name: string;
+  readonly url: string;
+  /** Without it, `SQUALL_TOKEN` is sent. */
+  readonly token?: string;
+  /** For variables, connections and runs. Without it, the server's default. */
+  readonly environment?: string;
+}
+
+/** How a file stood at the last push or pull. The two hashes differ where a secret is masked on one side. */
+export interface Synced {
+  readonly local: string | null;
+  readonly remote: string | null;
+  readonly at?: string;
+}
+
+export type Memory = ReadonlyMap<string, Synced>;
+
+const folderOf = (root: string, ...parts: string[]): string => join(root, STATE_FOLDER, "remotes", ...parts);
+
+function read<T>(root: string, name: string, file: string): T | undefined {
+  const path = folderOf(root, name, file);
+  return NAME.test(name) && existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+}
+
+function write(root: string, name: string, file: string, data: unknown): void {
+  stateFolder(root);
+  mkdirSync(folderOf(root, name), { recursive: true, mode: 0o700 });
+  // The state folder's own may have been deleted.
+  writeFileSync(folderOf(root, ".gitignore"), "*\n");
+  writeWhole(folderOf(root, name, file), Buffer.from(JSON.stringify(data)), 0o600);
+}
+
+export function findRemote(root: string, name: string): Remote | undefined {
+  const settings = read<Omit<Remote, "name">>(root, name, SETTINGS);
+  return settings && { ...settings, name };
+}
+
+export const listRemotes = (root: string): Remote[] =>
+  (existsSync(folderOf(root)) ? readdirSync(folderOf(root)) : [])
+    .sort()
+    .flatMap((name) => findRemote(root, name) ?? []);
+
+/** With no name, the only one. */
+export function requireRemote(root: string, name?: string): Remote {
+  const remotes = listRemotes(root);
+  const names = remotes.map((remote) => remote.name);
+  const found = name === undefined && remotes.length === 1 ? remotes[0] : remotes[names.indexOf(name ?? "")];
+  if (found) return found;
+  const remedy = `Add it with: squall remote add ${name ?? "NAME"} URL`;
+  if (name !== undefined)
+    throw new NotFoundError(`No remote is named ${quote(name)}.`, suggest(name, names, remedy));
+  if (names.length === 0) throw new UsageError("This project has no remote.", remedy);
+  throw new UsageError("This project has several remotes.", `Name one of: ${names.join(", ")}.`);
+}
+
+/** Replaces one of the same name. The URL may be the link that `squall serve` prints, with its token. */
+export function addRemote(root: string, { name, url: link, token: given, environment }: Remote): Remote {
+  if (!NAME.test(name))
+    throw new UsageError("That cannot name a remote.", "Give a name such as prod, and then the URL.");
+  const address = serverAddress(link);
+  const url = address.origin + address.pathname.replace(/\/+$/, "");
+  const token = given ?? address.searchParams.get("token") ?? undefined;
+  const settings = { url, token: token === undefined ? undefined : cleanToken(token), environment };
+  if (findRemote(root, name)?.url !== url) rmSync(folderOf(root, name, MEMORY), { force: true });
+  write(root, name, SETTINGS, settings);
+  return { name, ...settings };
+}
+
+export function removeRemote(root: string, name: string): void {
+  rmSync(folderOf(root, requireRemote(root, name).name), { recursive: true });
+}
+
+/** Refuses an address to which a token cannot be sent in safety. No message quotes it, since it may hold one. */
+export function serverAddress(text: string): URL {
+  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new UsageError(
+      "A remote is a Squall server.",
+      "Give its address, such as https://squall.example.com.",
+    );
+  if (url.username || url.password)
+    throw new UsageError("A remote's address cannot hold a login.", "Give an API token with --token.");
+  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname)) {
+    throw new UsageError(
+      `Over plain HTTP, others could read the token on its way to ${url.host}.`,
+      "Use https://, or a tunnel to localhost.",
+    );
+  }
+  return url;
+}
+
+export function cleanToken(text: string): string {
+  const token = text.trim();
+  if (/^[!-~]+$/.test(token)) return token;
+  throw new UsageError(
+    "The token is empty, or holds a space or another character that no token has.",
+    "Copy it again.",
+  );
+}
+
+/** Undefined in a folder that has never pushed or pulled. */
+export function readMemory(root: string, { name }: Remote): Memory | undefined {
+  const entries = read<[string, Synced][]>(root, name, MEMORY);
+  return entries && new Map(entries);
+}
+
+export const writeMemory = (root: string, { name }: Remote, memory: Memory): void =>
+  write(root, name, MEMORY, [...memory]);

@@ -1,0 +1,78 @@
+import { DatabaseStore } from "../../adapters/project-store/database.ts";
+import { scanFolder } from "../../adapters/project-store/scan.ts";
+import { undoUnfinished } from "../../adapters/project-store/write.ts";
+import { isWorkflowPath } from "../../compile/library.ts";
+import { explain, SquallError } from "../../model/errors.ts";
+import { formatCount } from "../../model/units.ts";
+import { Project } from "../project.ts";
+import { holdsDefinitions } from "../project-folder.ts";
+import { recordOrigins } from "../remotes/origins.ts";
+import type { StateOptions } from "../state.ts";
+import type { Studio } from "./studio.ts";
+
+const NAMES_SHOWN = 5;
+
+export interface ProjectSourceOptions extends StateOptions {
+  /** With a `database`, the files are kept there too, and not in `root`. There are none until the first refresh. */
+  readonly projectInDatabase?: boolean;
+}
+
+export function projectOf(studio: Studio, options: ProjectSourceOptions): Project {
+  const { stores, vault, clock } = studio;
+  if (!options.database || !options.projectInDatabase) return new Project(options.root);
+  const store = new DatabaseStore({
+    revisions: stores.projects,
+    vault,
+    clock,
+    cacheFolder: studio.statePath("cache"),
+    // A run has its workflows from the journal, so a save in the studio needs no new checkout.
+    isCode: (path) => !isWorkflowPath(path),
+  });
+  return new Project(options.root, store);
+}
+
+/** For a server, as it starts. The first to start in a project's folder gives an empty database that project. */
+export async function openProject(studio: Studio): Promise<void> {
+  const { store, root } = studio.project;
+  await store.refresh();
+  if (store instanceof DatabaseStore) {
+    if (holdsDefinitions(root) && !(await publishFirst(studio, store))) await tellIfDifferent(studio);
+    if (store.tree.number === 0)
+      return studio.notice("The database has no project yet. Publish one with squall push.");
+  } else if (undoUnfinished(root)) {
+    studio.notice("A change of the project's files had stopped half way, and has been undone.", {
+      level: "warn",
+    });
+  }
+  if (studio.options.environment) studio.workspace();
+}
+
+async function publishFirst(studio: Studio, store: DatabaseStore): Promise<boolean> {
+  const { tree } = store;
+  if (tree.number > 0) return false;
+  const { root } = studio.project;
+  const files = [...(await scanFolder(root)).contents].map(([path, after]) => ({ path, after }));
+  if (!(await store.commit(tree, files))) return false;
+  await recordOrigins(studio, files, { source: "start" }, studio.workflows());
+  studio.notice(`Published ${formatCount(files.length, "file")} of ${root} as revision 1 of the project.`);
+  return true;
+}
+
+async function tellIfDifferent(studio: Studio): Promise<void> {
+  const { root, store } = studio.project;
+  const warn = (how: string): void =>
+    studio.notice(`The project comes from the database, and not from ${root}. ${how}`, { level: "warn" });
+  try {
+    const [{ contents: own }, stored] = await Promise.all([scanFolder(root), store.tree.contents()]);
+    const paths = [...new Set([...own.keys(), ...stored.keys()])].sort().filter((path) => {
+      const bytes = stored.get(path);
+      return !(bytes && own.get(path)?.equals(bytes));
+    });
+    if (paths.length === 0) return;
+    const names = paths.slice(0, NAMES_SHOWN).join(", ") + (paths.length > NAMES_SHOWN ? " and more" : "");
+    warn(`That folder differs in ${names}. Use squall push or squall pull to bring them together.`);
+  } catch (error) {
+    if (!(error instanceof SquallError)) throw error;
+    warn(`That folder cannot be compared with it. ${explain(error)}`);
+  }
+}
