@@ -38,9 +38,17 @@ export function outsideOf(workspace: Workspace): Outside {
   };
 }
 
-export async function openOutbox({ project, environment, clock }: Workspace): Promise<Outbox> {
-  const { Outbox } = await import("../adapters/mail/outbox.ts");
-  return new Outbox(join(stateFolder(project.root), "environments", environment.name, "outbox"), clock);
+export async function openOutbox(workspace: Workspace): Promise<Outbox> {
+  const { project, environment, clock, options } = workspace;
+  const folder = join(stateFolder(project.root), "environments", environment.name, "outbox");
+  if (!options.database) return new (await import("../adapters/mail/outbox.ts")).Outbox(folder, clock);
+  const { SharedOutbox } = await import("../adapters/mail/shared-outbox.ts");
+  const shelf = {
+    metadata: await workspace.metadata(),
+    vault: workspace.vault,
+    collection: `outbox/${environment.name}`,
+  };
+  return new SharedOutbox(folder, clock, shelf);
 }
 
 const connectionReader =

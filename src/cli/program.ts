@@ -13,6 +13,7 @@ import { addRunCommand } from "./commands/run.ts";
 import { addRunsCommands } from "./commands/runs.ts";
 import { addScheduleCommands } from "./commands/schedule.ts";
 import { addServeCommand } from "./commands/serve.ts";
+import { addStateCommands } from "./commands/state.ts";
 import { addStorageCommands } from "./commands/storage.ts";
 import { addTableCommands } from "./commands/table.ts";
 import { addTokenCommands } from "./commands/token.ts";
@@ -41,6 +42,7 @@ const COMMANDS = [
   addTriggerCommands,
   addBackfillCommands,
   addBackupCommands,
+  addStateCommands,
   addDagCommands,
   addTyphoonCommands,
 ];
