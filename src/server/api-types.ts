@@ -1,4 +1,5 @@
 import type { AccessRoutes } from "../app/access/views.ts";
+import type { RemoteRoutes } from "../app/remotes/views.ts";
 import type {
   ObjectPage,
   ObjectPreview,
@@ -71,7 +72,7 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes extends AccessRoutes, AccountRoutes, DebuggingRoutes {
+export interface Routes extends AccessRoutes, RemoteRoutes, AccountRoutes, DebuggingRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 

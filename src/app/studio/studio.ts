@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import manifest from "../../../package.json" with { type: "json" };
 import { openStores, type Stores } from "../../adapters/sql-journal/index.ts";
 import { systemClock } from "../../adapters/system-clock.ts";
-import { type EnvironmentSettings, SETTINGS_FILE } from "../../compile/project-settings.ts";
+import type { EnvironmentSettings } from "../../compile/project-settings.ts";
 import { Names } from "../../expression/names.ts";
 import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { ProblemsError } from "../../model/errors.ts";
@@ -11,19 +11,20 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Vault } from "../../ports/vault.ts";
 import type { Pass } from "../access/pass.ts";
 import { toUseEnvironment } from "../access/policy.ts";
-import { Project } from "../project.ts";
+import type { Project } from "../project.ts";
 import { stateFolder } from "../project-folder.ts";
-import { placeOf, type StateOptions, vaultOf } from "../state.ts";
+import { placeOf, vaultOf } from "../state.ts";
 import { Attendant } from "../unattended/attendant.ts";
 import { Troubles } from "../unattended/troubles.ts";
 import { Workspace } from "../workspace.ts";
 import { Activity } from "./activity.ts";
+import { type ProjectSourceOptions, projectOf } from "./project-source.ts";
 import { QueryConsole } from "./query-console.ts";
 import type { EnvironmentInfo, ProjectInfo } from "./views/project.ts";
 import { Worker } from "./worker.ts";
 import { WorkflowSet } from "./workflow-set.ts";
 
-export interface StudioOptions extends StateOptions {
+export interface StudioOptions extends ProjectSourceOptions {
   /** For calls that name none. */
   readonly environment?: string;
   /** Told what whoever started the server should know. */
@@ -52,17 +53,16 @@ export class Studio {
   readonly console = new QueryConsole();
   /** Edits of workflows take turns. */
   readonly inTurn = pLimit(1);
-  /** By environment and the text of squall.yml, so a run keeps the settings that it started with. */
+  /** By environment and its settings, so a run keeps the settings that it started with. */
   private readonly workspaces = new Map<string, Workspace>();
 
   private compiled?: WorkflowSet;
 
   constructor(readonly options: StudioOptions) {
-    this.project = new Project(options.root);
     this.clock = options.clock ?? systemClock;
-    if (options.environment) this.workspace(options.environment);
     this.stores = openStores(placeOf(options), this.clock);
     this.vault = vaultOf(options);
+    this.project = projectOf(this, options);
   }
 
   get defaultEnvironment(): string {
@@ -71,8 +71,9 @@ export class Studio {
 
   /** Under squall.yml as it stands now. */
   workspace(environment = this.defaultEnvironment): Workspace {
-    const key = JSON.stringify([environment, this.project.files.read(SETTINGS_FILE)]);
-    const workspace = this.workspaces.get(key) ?? new Workspace({ ...this.options, environment });
+    const key = JSON.stringify([environment, this.project.settingsKey()]);
+    const workspace =
+      this.workspaces.get(key) ?? new Workspace({ ...this.options, project: this.project, environment });
     this.workspaces.set(key, workspace);
     return workspace;
   }
