@@ -4,6 +4,7 @@ import { createServer, type Server as HttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { ProviderSettings } from "../app/accounts/provider.ts";
+import { openProject } from "../app/studio/project-source.ts";
 import { Studio, type StudioOptions } from "../app/studio/studio.ts";
 import { ConflictError, explain, UsageError } from "../model/errors.ts";
 import { quote } from "../model/suggest.ts";
@@ -55,12 +56,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
   const { host = "127.0.0.1", site, provider } = options;
   const entrance = { token, site, provider, proxies: (options.proxies ?? []).map(parseRange) };
-  const studio = new Studio(options);
+  const studio = new Studio({ ...options, projectInDatabase: true });
   const http = createServer(
     getRequestListener(createApp(studio, entrance).fetch, { overrideGlobalObjects: false }),
   );
   let isTeam: boolean;
   try {
+    await openProject(studio);
     isTeam = await studio.stores.accounts.any();
     if (!isTeam && !LOOPBACK.includes(host)) throw needsAccounts(`Listening on ${quote(host)}`);
     if (!isTeam && provider) throw needsAccounts("An OpenID provider");

@@ -38,7 +38,7 @@ export function addServeCommand(program: Command): void {
 async function serve(flags: ServeFlags, command: Command): Promise<void> {
   const { host, port, url: site, trustProxy: proxies, keepHistory, logFormat } = flags;
   const entrance = { host, port, site, proxies, provider: providerOf(flags) };
-  const options = await globalOptions(command);
+  const options = await globalOptions(command, { serving: true });
   const keepHistoryMs = (await import("../../app/unattended/retention.ts")).parseRetention(keepHistory);
   const { startServer } = await import("../../server/index.ts");
   const token = takeSecret("SQUALL_TOKEN");
