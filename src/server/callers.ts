@@ -1,4 +1,5 @@
 import { timingSafeEqual } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
@@ -63,7 +64,7 @@ export function identify(studio: Studio, token: string): MiddlewareHandler {
     }
     await next();
     if (context.res.headers.get("content-type") !== "text/event-stream") return;
-    return streamWhile(context, async () => {
+    void streamWhile(context, async () => {
       const now = await callerOf(context, await studio.stores.accounts.any());
       return now?.actor.role === caller.actor.role;
     });
@@ -99,14 +100,13 @@ export function unauthorized(context: Context, message: string, remedy: string):
 }
 
 /** A stream outlives the check that let it in. A client that is cut off comes back with the rights that it has now. */
-function streamWhile(
+async function streamWhile(
   { env: { outgoing } }: Context<{ Bindings: HttpBindings }>,
   holds: () => Promise<boolean>,
-): void {
-  const timer = setInterval(async () => {
-    if (outgoing.destroyed) clearInterval(timer);
-    else if (!(await holds().catch(() => false))) outgoing.destroy();
-  }, STREAM_CHECKED_EVERY_MS).unref();
+): Promise<void> {
+  do await sleep(STREAM_CHECKED_EVERY_MS, undefined, { ref: false });
+  while (!outgoing.destroyed && (await holds().catch(() => false)));
+  outgoing.destroy();
 }
 
 /** Cookies do not tell ports apart, and each project's server has a token of its own. */

@@ -58,12 +58,11 @@ function ownOrigins(context: Context): string[] {
     );
   }
   const { site } = context.get("entrance");
-  const published = site ? [new URL(site)] : [];
-  const origins = published.map(({ origin }) => origin);
-  if (published.some((url) => url.host === host.replace(/:(80|443)$/, ""))) return origins;
-  if (LOOPBACK_HOST.test(host)) return [...origins, `http://${host}`];
+  const url = site ? new URL(site) : undefined;
+  const direct = `http://${host}`;
+  if (LOOPBACK_HOST.test(host)) return [direct, url?.origin ?? direct];
   // No other site can have a number for its name. A proxy may put the one that it calls in place of ours.
-  if (NUMERIC_HOST.test(host)) return site ? origins : [`http://${host}`];
+  if (NUMERIC_HOST.test(host) || url?.hostname === host.replace(/:\d+$/, "")) return [url?.origin ?? direct];
   throw new Refusal(
     403,
     "This server does not answer to that name.",
