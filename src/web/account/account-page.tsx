@@ -1,7 +1,7 @@
 import { Button, PasswordInput, Text } from "@mantine/core";
 import { useInputState } from "@mantine/hooks";
 import type { ReactNode } from "react";
-import { useAccount } from "../api/actor.ts";
+import { adoptSession, useAccount } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
 import { notify } from "../components/dialogs.tsx";
 import { Page } from "../components/page.tsx";
@@ -15,6 +15,7 @@ export default function AccountPage(): ReactNode {
   const account = useAccount();
   if (!account) return <NoAccounts />;
   const { name, email, role, hasPassword } = account;
+  const who = email && email !== name ? `${name} (${email})` : name;
   async function changePassword(): Promise<void> {
     if (await openDialog("Change Password", (finish) => <PasswordForm finish={finish} />))
       notify("Your password is changed, and your other sessions have ended.");
@@ -25,7 +26,7 @@ export default function AccountPage(): ReactNode {
     </Button>
   );
   return (
-    <Page title="Account" description={[...new Set([name, email]), role].filter(Boolean).join(" · ")}>
+    <Page title="Account" description={`You are signed in as ${who}, and your role is ${role}.`}>
       <Panel title="Password" action={hasPassword && button}>
         <Text size="sm" c="dimmed">
           {hasPassword
@@ -43,11 +44,15 @@ function PasswordForm({ finish }: { finish: Finish<unknown> }): ReactNode {
   const [current, setCurrent] = useInputState("");
   const [password, setPassword] = useInputState("");
   const [again, setAgain] = useInputState("");
+  async function submit(): Promise<true> {
+    await adoptSession(await api.call("PUT /api/session/password", { body: { current, password } }));
+    return true;
+  }
   return (
     <DialogForm
       submitLabel="Change"
       ready={current !== "" && password !== "" && password === again}
-      submit={() => api.call("PUT /api/session/password", { body: { current, password } })}
+      submit={submit}
       finish={finish}
     >
       <PasswordInput

@@ -7,7 +7,6 @@ import {
   Stack,
   Table,
   Text,
-  Textarea,
   TextInput,
   VisuallyHidden,
 } from "@mantine/core";
@@ -168,10 +167,10 @@ function TokenForm({ make, finish }: { make: TokenCalls["make"]; finish: Finish<
 function Secret({ secret, finish }: { secret: string; finish: () => void }): ReactNode {
   return (
     <Stack gap="sm">
-      <Textarea
+      <TextInput
         data-autofocus
+        autoFocus
         readOnly
-        autosize
         label="Token"
         description="Copy it now, as it is not shown again."
         styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 12 } }}

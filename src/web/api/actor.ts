@@ -1,13 +1,20 @@
 import { queryOptions } from "@tanstack/react-query";
 import { createContext, use } from "react";
 import { type Actor, SOLE_USER } from "../../model/access.ts";
-import type { AccountView } from "../../server/api-types.ts";
+import type { AccountView, SessionView } from "../../server/api-types.ts";
 import { Api } from "./client.ts";
+import { queryClient } from "./queries.ts";
 
 export const SESSION_QUERY = queryOptions({
   queryKey: ["GET /api/session"],
   queryFn: ({ signal }) => new Api().call("GET /api/session", {}, signal),
 });
+
+/** For a reply that came with a new cookie. An answer still on its way is about the old one. */
+export async function adoptSession(session: SessionView): Promise<void> {
+  await queryClient.cancelQueries(SESSION_QUERY);
+  queryClient.setQueryData(SESSION_QUERY.queryKey, session);
+}
 
 export const AccountContext = createContext<AccountView | undefined>(undefined);
 

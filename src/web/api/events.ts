@@ -5,6 +5,7 @@ import { SESSION_IN_DOUBT } from "./client.ts";
 import { refresh } from "./queries.ts";
 
 const REFRESH_EVERY_MS = 250;
+const RECONNECT_EVERY_MS = 3000;
 
 const listeners = new Set<(event: ServerEvent) => void>();
 
@@ -62,7 +63,13 @@ export function useRefreshOnEvents(): void {
     };
     connectIfVisible();
     document.addEventListener("visibilitychange", connectIfVisible);
+    // A browser tries again by itself after a lost connection, but not after a refusal, such as a proxy's 502.
+    const timer = setInterval(
+      () => source?.readyState === EventSource.CLOSED && connectIfVisible(),
+      RECONNECT_EVERY_MS,
+    );
     return () => {
+      clearInterval(timer);
       document.removeEventListener("visibilitychange", connectIfVisible);
       source?.close();
     };

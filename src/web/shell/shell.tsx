@@ -1,6 +1,7 @@
 import { ActionIcon, Anchor, Tooltip, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { ModalsProvider } from "@mantine/modals";
 import {
+  type Icon,
   IconCalendarTime,
   IconDatabase,
   IconHistory,
@@ -12,6 +13,8 @@ import {
 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, NavLink, Outlet } from "react-router";
+import { hasRole, type Role } from "../../model/access.ts";
+import { useActor } from "../api/actor.ts";
 import { EnvironmentProvider, useEnvironment } from "../api/environment.tsx";
 import { useRefreshOnEvents } from "../api/events.ts";
 import { LinkedEnvironment } from "../unattended/linked-environment.tsx";
@@ -20,13 +23,13 @@ import classes from "./shell.module.css";
 import { SignInGate } from "./sign-in-gate.tsx";
 import { UserMenu } from "./user-menu.tsx";
 
-const SECTIONS = [
+const SECTIONS: readonly { to: string; label: string; Icon: Icon; role?: Role }[] = [
   { to: "/workflows", label: "Workflows", Icon: IconSitemap },
   { to: "/schedules", label: "Schedules", Icon: IconCalendarTime },
   { to: "/history", label: "History", Icon: IconHistory },
   { to: "/data", label: "Data", Icon: IconDatabase },
-  { to: "/settings/variables", label: "Variables", Icon: IconVariable },
-  { to: "/settings/connections", label: "Connections", Icon: IconPlugConnected },
+  { to: "/settings/variables", label: "Variables", Icon: IconVariable, role: "developer" },
+  { to: "/settings/connections", label: "Connections", Icon: IconPlugConnected, role: "editor" },
 ];
 
 export function Shell(): ReactNode {
@@ -43,6 +46,8 @@ export function Shell(): ReactNode {
 
 function Frame(): ReactNode {
   const real = Boolean(useEnvironment().bigquery);
+  const actor = useActor();
+  const sections = SECTIONS.filter(({ role = "viewer" }) => hasRole(actor, role));
   useRefreshOnEvents();
   return (
     <div className={classes.shell} data-real={real || undefined}>
@@ -56,7 +61,7 @@ function Frame(): ReactNode {
           Squall
         </Link>
         <nav className={classes.navigation} aria-label="Main menu">
-          {SECTIONS.map(({ to, label, Icon }) => (
+          {sections.map(({ to, label, Icon }) => (
             <NavLink key={to} to={to} className={classes.link}>
               <Icon size={16} aria-hidden />
               {label}

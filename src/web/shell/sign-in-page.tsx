@@ -3,9 +3,8 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import type { ProviderRefusal } from "../../server/api-types.ts";
-import { SESSION_QUERY } from "../api/actor.ts";
+import { adoptSession } from "../api/actor.ts";
 import { Api } from "../api/client.ts";
-import { queryClient } from "../api/queries.ts";
 import { PageTitle } from "../components/page.tsx";
 import { ErrorAlert } from "../components/states.tsx";
 
@@ -42,7 +41,7 @@ export function SignInPage({ provider, isResuming }: SignInPageProps): ReactNode
             <Title>Sign in to Squall</Title>
             {isResuming && (
               <Text role="status" size="sm" c="dimmed" ta="center">
-                Your session has ended. Your unsaved work is still in this tab.
+                Your session has ended. Any unsaved work is still in this tab.
               </Text>
             )}
           </Stack>
@@ -74,8 +73,7 @@ function PasswordForm({ onSignedIn }: { onSignedIn: () => unknown }): ReactNode 
     mutationFn: () => new Api().call("POST /api/session", { body: { name, password } }),
     async onSuccess(session) {
       await onSignedIn();
-      await queryClient.cancelQueries(SESSION_QUERY);
-      queryClient.setQueryData(SESSION_QUERY.queryKey, session);
+      await adoptSession(session);
     },
   });
   return (
