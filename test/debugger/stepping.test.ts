@@ -30,7 +30,7 @@ const FAMILY = {
         { items: [1, 2], as: "var_i" },
         {
           go: call("child", { arguments: { var_n: "<var_i>" }, outputs: { var_twice: "var_sum" } }),
-          then: idle(),
+          tidy: idle(),
         },
       ),
       last: append("<var_sum>"),
@@ -56,7 +56,7 @@ test("steps over, into and out of a loop and a child", async () => {
   expect(inChild.args).toMatchObject({ sql: "SELECT '1' AS line", write: "append" });
   expect(await session.status()).toBe("waiting");
   expect(await session.walk("step_out", "step_over", "step_over", "step_out", "step_out")).toEqual([
-    ...["each[1]/then", "each[2]/go", "each[2]/then", "last", "ended"],
+    ...["each[1]/tidy", "each[2]/go", "each[2]/tidy", "last", "ended"],
   ]);
   expect(await project.log()).toEqual(["1", "2", "4"]);
 });
@@ -124,7 +124,7 @@ test("a pause outlasts its server, and replay stops at nothing that has finished
   await session.stopServer();
   await session.send("step_over");
   await session.takeUp();
-  expect(placeOf(await session.paused())).toBe("each[2]/then");
+  expect(placeOf(await session.paused())).toBe("each[2]/tidy");
   expect(await session.walk("continue")).toEqual(["ended"]);
   expect(await project.log()).toEqual(["1", "2", "4"]);
 });

@@ -88,14 +88,28 @@ export class Recall {
   }
 
   /** A branch sees only those that it needs. */
-  private visitBranches(inside: StoredEntry[], task: Task, here: Standing): Promise<Standing | undefined> {
+  private async visitBranches(
+    inside: StoredEntry[],
+    task: Task,
+    outer: Standing,
+  ): Promise<Standing | undefined> {
     const branches = stepsOf(task.tasks);
-    const entriesFor = ({ name }: Task): StoredEntry[] => inside.filter(({ entry }) => entry.task === name);
-    const own = branches.find((branch) =>
-      entriesFor(branch).some(({ entry }) => this.leadsThere(entry.address)),
+    const inOrder = withNeeds(
+      branches.map(({ name }) => name),
+      branches,
     );
-    const names = (own ? [own] : branches).map(({ name }) => name);
-    return this.visitAll(withNeeds(names, branches).flatMap(entriesFor), () => here);
+    const scopes = new Map<Task, Scope>();
+    const setBy = (list: readonly Task[]): [string, Value][] =>
+      list.flatMap((branch) => [...(scopes.get(branch)?.assigned ?? [])]);
+    for (const branch of inOrder) {
+      const scope = outer.scope.fork(new Map(setBy(withNeeds(branch.needs, branches))));
+      scopes.set(branch, scope);
+      const stored = inside.find(({ entry }) => entry.task === branch.name);
+      const found = stored && (await this.visit(stored, branch, { ...outer, scope }));
+      if (found) return found;
+    }
+    outer.scope.absorb(setBy(inOrder));
+    return undefined;
   }
 
   /** The items of a loop, or the pages of a request. Items that ran side by side did not see each other. */

@@ -10,7 +10,7 @@ import {
 import { formatDuration } from "../../model/units.ts";
 import { isWithin } from "../address.ts";
 import type { Debugger, Family, Frame, Walk } from "../context.ts";
-import { pause } from "../waiting.ts";
+import { haltIfHandedOver, pause } from "../waiting.ts";
 import { type Arrival, argumentsOf, changedNames, showParameters, stackOf, valuesAt } from "./view.ts";
 
 /** A person who is stepping answers soon, or else not for a long time. */
@@ -73,6 +73,8 @@ export class SessionDebugger implements Debugger {
 
   private async hold({ signal, walk, address }: Frame, fresh?: Pause): Promise<void> {
     const { journal, clock } = this.family.services;
+    // Work that was waiting for its turn must not move the pause that the next process is to come back to.
+    haltIfHandedOver(this.family);
     this.pausedSince = performance.now();
     walk.recorder.log("info", address, "Paused in the studio's debugger.");
     // All that led here is durable before anyone sees the pause, so replay comes back to the same place.

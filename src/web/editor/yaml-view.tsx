@@ -11,6 +11,7 @@ import { type Fault, underline } from "../code/sql-editor.tsx";
 import { columnOf, retype } from "../yaml/lines.ts";
 import { entryOf, parse } from "../yaml/tree.ts";
 import type { Path } from "../yaml/value.ts";
+import { useDebugGutter } from "./debug/gutter.ts";
 import { RevealedContext, useDraftContent, useEditor } from "./draft/context.ts";
 import type { DraftContent } from "./draft/draft.ts";
 import { liesIn } from "./draft/use-problems.ts";
@@ -20,7 +21,7 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
   const { draft } = useEditor();
   const { text } = useDraftContent();
   const references = useReferences(undefined, true);
-  const extensions = useMemo(
+  const editing = useMemo(
     () => [
       yaml(),
       lintGutter(),
@@ -33,6 +34,8 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
     ],
     [references],
   );
+  const debugGutter = useDebugGutter();
+  const extensions = useMemo(() => [debugGutter, editing], [debugGutter, editing]);
   // Between checks the editor moves the marks along with the typing.
   const diagnostics = useMemo(
     () =>

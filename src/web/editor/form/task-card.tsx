@@ -6,6 +6,7 @@ import type { FunctionForm } from "../../../server/api-types.ts";
 import { notifyFailure } from "../../components/dialogs.tsx";
 import { entriesOf, type Node, nodeAt, parse, textAt } from "../../yaml/tree.ts";
 import { type Path, samePath } from "../../yaml/value.ts";
+import { TaskBreakpoint } from "../debug/breakpoint-toggle.tsx";
 import { useEdit, useEditor, useOpen } from "../draft/context.ts";
 import { Field, fit } from "../fields/field.tsx";
 import { ProblemNotes, placeOf, useProblemsAt } from "../fields/frame.tsx";
@@ -100,6 +101,7 @@ function Card({ task, open: initially }: TaskCardProps): ReactNode {
       {...placeOf(path)}
     >
       <div className={classes.cardHeader}>
+        <TaskBreakpoint name={name} />
         <TaskIcon call={callOf(node)} />
         <Text size="sm" fw={600} maw="35%" flex="none" truncate>
           {titleOf(forms, node)}

@@ -8,15 +8,17 @@ import {
   IconEyeOff,
   IconIndentDecrease,
   IconIndentIncrease,
+  IconPlayerTrackNext,
   IconTrash,
 } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import { notify } from "../../components/dialogs.tsx";
 import { move, remove } from "../../yaml/arrange.ts";
 import { entriesOf, nodeAt } from "../../yaml/tree.ts";
 import { isWithin, type Path, samePath } from "../../yaml/value.ts";
 import { set } from "../../yaml/write.ts";
 import { useEdit, useEditor, useRoot } from "../draft/context.ts";
+import { RunningContext } from "../run/use-run.tsx";
 import { duplicateTask, unset, unusedTaskName } from "../workflow/edits.ts";
 import { allTasks, isEnabled, listOf, nestedIn, nests, ON_FAILURE } from "../workflow/tasks.ts";
 
@@ -43,6 +45,7 @@ export function TaskMenu(props: TaskMenuProps): ReactNode {
 function Actions({ name, path }: TaskMenuProps): ReactNode {
   const { forms, draft, reveal } = useEditor();
   const edit = useEdit();
+  const running = use(RunningContext);
   const root = useRoot();
   const tasks = allTasks(root);
   const task = tasks.find((candidate) => samePath(candidate.path, path));
@@ -108,6 +111,13 @@ function Actions({ name, path }: TaskMenuProps): ReactNode {
         </Menu.Item>
       ))}
       <Menu.Divider />
+      <Menu.Item
+        leftSection={<IconPlayerTrackNext size={15} />}
+        disabled={!enabled}
+        onClick={() => running?.runAlone(name)}
+      >
+        Run this task alone
+      </Menu.Item>
       <Menu.Item leftSection={<IconCopy size={15} />} onClick={copy}>
         Duplicate
       </Menu.Item>

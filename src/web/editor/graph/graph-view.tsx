@@ -18,6 +18,7 @@ import {
 import { type ReactNode, use, useEffect, useMemo, useState } from "react";
 import { Empty } from "../../components/states.tsx";
 import { nodeAt, type Node as YamlNode } from "../../yaml/tree.ts";
+import { TaskBreakpoint } from "../debug/breakpoint-toggle.tsx";
 import { RevealedContext, useEditor, useRoot } from "../draft/context.ts";
 import { SETTLE_MS } from "../draft/use-problems.ts";
 import { useProblemsAt } from "../fields/frame.tsx";
@@ -196,6 +197,9 @@ function TaskBox({ data: { task, chosen } }: NodeProps<TaskNode>): ReactNode {
           <IconAlertTriangle size={16} color="var(--mantine-color-error)" aria-label="Has problems" />
         )}
       </UnstyledButton>
+      <div className={classes.breakpoint}>
+        <TaskBreakpoint name={name} />
+      </div>
       <Handle id="flow" type="target" position={Position.Top} />
       <Handle id="flow" type="source" position={Position.Bottom} />
       <Handle id="side" type="target" position={Position.Right} style={{ top: 20 }} />
