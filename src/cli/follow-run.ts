@@ -35,6 +35,7 @@ export async function followRun(
       drained: () => progress.drained(),
     });
     progress.say(paint("bold", `Run ${run.id} of ${run.workflow} in ${run.environment}`, process.stderr));
+    if (run.origin === "task") progress.say(`One task alone: ${run.cause}`);
     return ended;
   }).finally(() => progress.close());
 

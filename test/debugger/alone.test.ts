@@ -5,6 +5,7 @@ import { Workspace } from "../../src/app/workspace.ts";
 import { parseTableName } from "../../src/model/table-name.ts";
 import { append, call, gate, goto, loop, projectWith, query } from "../engine/workflows.ts";
 import { openProject } from "../support/project.ts";
+import { httpServer } from "../tasks/servers/http.ts";
 
 const alone = (project, task, more = {}, valuesFrom = undefined) =>
   project.run("w", { alone: { task, valuesFrom }, ...more });
@@ -218,4 +219,23 @@ test("gives Python the batch of one of Squall's tasks, and says that Python's ow
   await expect(alone(project, "note")).rejects.toThrow(
     "batches that twice made in Python, and they died with their process",
   );
+});
+
+test("gives a task the page that it was fed, and asks for none again", async () => {
+  const { url, requests } = await httpServer(({ query }) => ({
+    json: query.page < 3 ? [{ page: query.page }] : [],
+  }));
+  const project = await ranOnce({
+    w: {
+      tasks: {
+        fetch: { function: "http.request", args: { url, paging: { page: "page" } } },
+        keep: { function: "bigquery.load", input: "fetch", args: { table: "ds.pages", write: "append" } },
+      },
+    },
+  });
+  await alone(project, "fetch[1]/keep");
+  expect([(await project.rows("SELECT page FROM ds.pages")).flat(), requests.length]).toEqual([
+    ["1", "2", "1"],
+    3,
+  ]);
 });

@@ -21,7 +21,9 @@ export interface Alone {
 export function planToWalk(plan: Plan, alone?: Pick<Alone, "task" | "missing">): Plan {
   if (!alone) return plan;
   const task = taskToRun(plan, alone.task);
-  const ofComponent = allTasks(plan).filter(({ name }) => name.startsWith(`${task.name}.`));
+  const lists = [plan.tasks, plan.onFailure, ...allTasks(plan).map(({ tasks }) => tasks)];
+  const siblings = lists.find((list) => list.includes(task)) ?? [];
+  const ofComponent = siblings.filter(({ name }) => name.startsWith(`${task.name}.`));
   const tasks = [{ ...task, input: [], needs: [], onError: "fail" as const }, ...ofComponent];
   const lacked = namesNeededBy(tasks).find((name) => Object.hasOwn(alone.missing, name));
   if (lacked) {

@@ -36,12 +36,14 @@ export class Recall {
   /** The temporary tables that it has passed. */
   readonly temporaries = new Set<string>();
   private readonly tasks: ReadonlyMap<string, Task>;
+  private readonly producers: ReadonlySet<string>;
 
   constructor(
     private readonly walk: { family: Pick<Family, "services" | "secrets">; plan: Plan; run: Run },
     private readonly target: string,
   ) {
     this.tasks = new Map(allTasks(walk.plan).map((task) => [task.name, task]));
+    this.producers = new Set(allTasks(walk.plan).flatMap(({ input }) => input));
   }
 
   /** Gives undefined if the run's last walk did not come that way. */
@@ -73,7 +75,8 @@ export class Recall {
     if (task.python) return this.assign(here, outcome.carried);
 
     const hasItems = kind === "group" && (task.function === loop || task.tasks.length === 0);
-    const inside = hasItems ? [] : await this.entriesIn(address);
+    const isLeaf = kind === "task" && !this.producers.has(task.name);
+    const inside = hasItems || isLeaf ? [] : await this.entriesIn(address);
     const found = await (hasItems
       ? this.visitItems(stored, task, here)
       : this.visitBranches(inside, task, here));

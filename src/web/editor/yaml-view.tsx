@@ -34,7 +34,8 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
     ],
     [references],
   );
-  const debugGutter = useDebugGutter();
+  const view = useRef<EditorView>(undefined);
+  const debugGutter = useDebugGutter(view);
   const extensions = useMemo(() => [debugGutter, editing], [debugGutter, editing]);
   // Between checks the editor moves the marks along with the typing.
   const diagnostics = useMemo(
@@ -46,7 +47,6 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
     [problems, draft],
   );
 
-  const view = useRef<EditorView>(undefined);
   const revealed = use(RevealedContext);
   const [earlier] = useState(revealed);
   useEffect(() => {

@@ -1,5 +1,5 @@
 import { Button } from "@mantine/core";
-import { IconPlayerTrackNext } from "@tabler/icons-react";
+import { IconFocus2 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 import type { Entry, Run } from "../../model/run.ts";
@@ -31,7 +31,7 @@ export function RunAlone({ run, entry: { address } }: { run: Run; entry: Entry }
     <Button
       size="xs"
       variant="default"
-      leftSection={<IconPlayerTrackNext size={14} />}
+      leftSection={<IconFocus2 size={14} />}
       loading={isPending}
       onClick={() => start().catch(notifyFailure)}
     >

@@ -3,20 +3,20 @@ import { type ReactNode, useEffect, useRef, useSyncExternalStore } from "react";
 import { type Breakpoint, hasBreakpoint } from "../../../model/debugging.ts";
 import { useEditor } from "../draft/context.ts";
 import classes from "./debug.module.css";
-import { standingOf, useDebugging } from "./debugging.ts";
+import { useDebugging } from "./debugging.ts";
 
 /** Its `data-standing` lets whatever holds it be highlighted while the run is paused there. */
 export function BreakpointToggle(breakpoint: Breakpoint): ReactNode {
   const { workflow, kind, name } = breakpoint;
   const { breakpoints, pause, toggle } = useDebugging();
-  const standing = kind === "task" ? standingOf(pause, workflow, name) : undefined;
-  const isInnermost =
-    standing && pause?.stack.findLast((frame) => frame.workflow === workflow)?.task === name;
+  const frames = (kind === "task" && pause?.stack.filter((frame) => frame.workflow === workflow)) || [];
+  const own = frames.find(({ task }) => task === name);
+  const standing = own && (own === pause?.stack.at(-1) ? "before" : "inside");
+  const isInnermost = own !== undefined && own === frames.at(-1);
   const ref = useRef<HTMLButtonElement>(null);
   useEffect(() => {
     // The graph pans by a transform of its own, which scrolling would upset.
-    if (isInnermost && !ref.current?.closest(".react-flow"))
-      ref.current?.scrollIntoView({ block: "nearest" });
+    if (isInnermost && !ref.current?.closest(".react-flow")) ref.current?.scrollIntoView({ block: "center" });
   }, [isInnermost]);
   return (
     <UnstyledButton

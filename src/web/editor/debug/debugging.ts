@@ -11,7 +11,7 @@ import {
   withBreakpoint,
 } from "../../../model/debugging.ts";
 import type { Run } from "../../../model/run.ts";
-import { isNotFound } from "../../api/client.ts";
+import { RequestError } from "../../api/client.ts";
 import { useApi } from "../../api/environment.tsx";
 import { refresh, useApiQuery } from "../../api/queries.ts";
 import { notifyFailure } from "../../components/dialogs.tsx";
@@ -33,11 +33,15 @@ export const DebuggingContext = createContext<Debugging | undefined>(undefined);
 
 export const useDebugging = (): Debugging => use(DebuggingContext) as Debugging;
 
-/** Those of every workflow, since a run also stops at its children's. */
 const NONE: readonly Breakpoint[] = [];
+
+/** The session has ended, or is not this person's to see. A server that does not answer may yet come back. */
+const isRefused = (error: unknown): boolean =>
+  error instanceof RequestError && [403, 404].includes(error.status);
 
 export function useDebuggingOf(run?: Run): Debugging {
   const api = useApi();
+  // Those of every workflow, since a run also stops at its children's.
   const [kept, keep] = useLocalStorage({ key: "breakpoints", defaultValue: NONE });
   const id = run?.origin === "debugger" && mayBeSteered(run) ? run.id : "";
   const { data, error } = useApiQuery(
@@ -46,10 +50,10 @@ export function useDebuggingOf(run?: Run): Debugging {
     {
       enabled: id !== "",
       refetchInterval: ({ state }) =>
-        !isNotFound(state.error) && (state.data?.command && !state.error ? POLL_MS.running : POLL_MS.paused),
+        !isRefused(state.error) && (state.data?.command && !state.error ? POLL_MS.running : POLL_MS.paused),
     },
   );
-  const session = id && !isNotFound(error) ? data : undefined;
+  const session = id && !isRefused(error) ? data : undefined;
   const { mutate } = useMutation({
     scope: { id: "breakpoints" },
     mutationFn: (body: Breakpoint & { enabled: boolean }) =>
@@ -70,14 +74,4 @@ export function useDebuggingOf(run?: Run): Debugging {
       },
     };
   }, [session, kept, keep, mutate]);
-}
-
-/** Whether the run is paused just before a task, or somewhere inside it. */
-export function standingOf(
-  pause: Pause | undefined,
-  workflow: string,
-  task: string,
-): "before" | "inside" | undefined {
-  const frame = pause?.stack.findLast((frame) => frame.workflow === workflow && frame.task === task);
-  return frame && (frame === pause?.stack.at(-1) ? "before" : "inside");
 }

@@ -1,12 +1,12 @@
 import { type Extension, RangeSet, type Text } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
-import { useMemo } from "react";
+import { type RefObject, useEffect, useMemo } from "react";
 import { hasBreakpoint } from "../../../model/debugging.ts";
 import { entryOf, nodeAt, parse } from "../../yaml/tree.ts";
 import { allTasks, listOf } from "../workflow/tasks.ts";
 import { useSavedName } from "./breakpoint-toggle.tsx";
 import classes from "./debug.module.css";
-import { standingOf, useDebugging } from "./debugging.ts";
+import { useDebugging } from "./debugging.ts";
 
 class Dot extends GutterMarker {
   constructor(override readonly elementClass: string) {
@@ -27,9 +27,14 @@ function taskLines(doc: Text): { name: string; from: number }[] {
 }
 
 /** Breakpoints beside the YAML's tasks, and the line where the run is paused. */
-export function useDebugGutter(): Extension {
+export function useDebugGutter(view: RefObject<EditorView | undefined>): Extension {
   const workflow = useSavedName();
   const { breakpoints, pause, toggle } = useDebugging();
+  const current = pause?.stack.findLast((frame) => frame.workflow === workflow)?.task;
+  useEffect(() => {
+    const line = view.current && taskLines(view.current.state.doc).find(({ name }) => name === current);
+    if (line) view.current?.dispatch({ effects: EditorView.scrollIntoView(line.from, { y: "center" }) });
+  }, [view, current]);
   return useMemo(() => {
     if (!workflow) return [];
     const dotFor = (name: string): Dot =>
@@ -51,9 +56,9 @@ export function useDebugGutter(): Extension {
         },
       }),
       EditorView.decorations.compute(["doc"], ({ doc }) => {
-        const marked = taskLines(doc).filter(({ name }) => standingOf(pause, workflow, name));
-        return Decoration.set(marked.slice(-1).map(({ from }) => CURRENT_LINE.range(from)));
+        const marked = taskLines(doc).filter(({ name }) => name === current);
+        return Decoration.set(marked.map(({ from }) => CURRENT_LINE.range(from)));
       }),
     ];
-  }, [workflow, breakpoints, pause, toggle]);
+  }, [workflow, breakpoints, current, toggle]);
 }

@@ -6,9 +6,9 @@ import {
   IconDots,
   IconEye,
   IconEyeOff,
+  IconFocus2,
   IconIndentDecrease,
   IconIndentIncrease,
-  IconPlayerTrackNext,
   IconTrash,
 } from "@tabler/icons-react";
 import { type ReactNode, use } from "react";
@@ -112,7 +112,7 @@ function Actions({ name, path }: TaskMenuProps): ReactNode {
       ))}
       <Menu.Divider />
       <Menu.Item
-        leftSection={<IconPlayerTrackNext size={15} />}
+        leftSection={<IconFocus2 size={15} />}
         disabled={!enabled}
         onClick={() => running?.runAlone(name)}
       >
