@@ -51,7 +51,7 @@ export async function projectStatus(workspace: Workspace): Promise<ProjectStatus
     .library()
     .all()
     .flatMap(({ plan }) => (plan ? storeNames(plan) : []));
-  const defined = readDefinitions(project);
+  const defined = definitionsStatus(project, store);
   const { metadataFile } = readTyphoonConfig(project);
   const isEmpty = store.variables.length + store.connections.length === 0;
   return {
@@ -65,10 +65,22 @@ export async function projectStatus(workspace: Workspace): Promise<ProjectStatus
       used.flatMap(({ connections }) => connections),
       store.connections,
     ),
-    hasConnectionsFile: existsSync(join(project.root, CONNECTIONS_FILE)),
-    unaddedConnections: defined.ids ? without(defined.ids, store.connections) : null,
+    ...defined,
     importable: isEmpty && metadataFile && existsSync(metadataFile) ? metadataFile : undefined,
     problems: [...defined.problems, ...(await check(workspace)).problems],
+  };
+}
+
+/** How connections.yml stands to a store. */
+export function definitionsStatus(
+  project: Project,
+  { connections }: StoreInfo,
+): Pick<ProjectStatus, "hasConnectionsFile" | "unaddedConnections" | "problems"> {
+  const { ids, problems } = readDefinitions(project);
+  return {
+    hasConnectionsFile: existsSync(join(project.root, CONNECTIONS_FILE)),
+    unaddedConnections: ids ? without(ids, connections) : null,
+    problems,
   };
 }
 
