@@ -113,12 +113,12 @@ async function build(
   const { all, dagName = all ? undefined : word } = flags;
   if (dagName && all) throw new UsageError("Illegal usage: DAG_NAME is mutually exclusive with --all");
   if (!dagName && !all) throw new UsageError("Illegal usage: Need either DAG_NAME or --all");
-  await inProject(command, async ({ project }) => {
+  await inProject(command, async ({ project, options }) => {
     const [{ check }, { dagsWith }] = await Promise.all([
       import("../../app/check.ts"),
       import("../../app/dags.ts"),
     ]);
-    const { workflows, problems } = await check(project, dagName);
+    const { workflows, problems } = await check({ project, options }, dagName);
     if (problems.length === 0)
       return tell(`Checked ${formatCount(workflows.length, "workflow")}. Nothing needs building.`);
     process.exitCode = 1;
