@@ -61,7 +61,7 @@ export const revision = z.object({
 });
 
 export const validation = z.union([
-  z.object({ status: z.literal("valid"), bytesProcessed: z.number(), schema }),
+  z.object({ status: z.literal("valid"), bytesProcessed: z.number().optional(), schema }),
   z.object({
     status: z.literal("invalid"),
     problems: z.array(z.object({ ...problem.shape, position: position.optional() })),

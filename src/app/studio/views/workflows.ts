@@ -79,7 +79,8 @@ export interface ParameterHint {
 }
 
 export type Validation =
-  | { readonly status: "valid"; readonly bytesProcessed: number; readonly schema: Schema }
+  /** The bytes are absent where it reads a table that is yet to be built. */
+  | { readonly status: "valid"; readonly bytesProcessed?: number; readonly schema: Schema }
   /** `position` is within the task's SQL as typed, and a problem's line within the file. */
   | { readonly status: "invalid"; readonly problems: readonly (Problem & { readonly position?: Position })[] }
   /** It needs what only a run can give. */
