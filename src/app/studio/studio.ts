@@ -101,7 +101,7 @@ export class Studio {
   }
 
   statePath(...parts: string[]): string {
-    return join(stateFolder(this.project.root), ...parts);
+    return join(stateFolder(this.options.root), ...parts);
   }
 
   /** Call it once the worker and the attendant have stopped. */
