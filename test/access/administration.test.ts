@@ -28,7 +28,7 @@ describe.each([
     await administer("job", { owner: "Trusted" });
     expect(await (await openOutbox(workspace)).list()).toMatchObject([
       {
-        to: expect.stringMatching(/author@example.com.*trusted@example.com/),
+        to: ["author@example.com", "trusted@example.com"],
         subject: expect.stringContaining("trusted now owns"),
       },
     ]);

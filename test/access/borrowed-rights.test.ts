@@ -77,11 +77,11 @@ test("a workflow that is locked to its owner lends its rights, and takes SQL onl
 test("an environment's secret goes only to those it is open to, whatever a workflow calls it", async () => {
   vi.stubEnv("SQUALL_PARAMETER_var_token", "s3cret-from-variable");
   onTestFinished(() => vi.unstubAllEnvs());
-  const { trusted, other, open } = await teamWithCrm({
+  const { developer, trusted, other, open } = await teamWithCrm({
     "squall.yml": "environments:\n  local:\n    parameters: { var_key: s3cret-from-file, var_region: eu }\n",
   });
   const asSecret = { parameters: { var_key: { type: "secret" } } };
-  await create(trusted, workflow("honest", select(), asSecret));
+  await create(developer, workflow("honest", select(), asSecret), { delegates: ["trusted"] });
   for (const name of ["var_token", "var_key", "var_region"]) {
     await create(other, workflow(`takes_${name}`, select(), text(name, "")));
   }

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { hashPassword } from "../../src/app/accounts/passwords.ts";
 import { Studio } from "../../src/app/studio/studio.ts";
 import { createApp } from "../../src/server/app.ts";
 import { queryWorkflow } from "../server/client.ts";
@@ -40,11 +41,7 @@ const ROWS = {
   "GET /healthz": [ANYONE],
   "POST /hooks/{environment}/{workflow}/{trigger}": [[], { environment: "local", workflow: "report" }],
   "GET /api/session": [ANYONE],
-  "POST /api/session": [[], { body: { name: "owner", password: "not the password" } }],
-  "PUT /api/session/password": [
-    SIGNED_IN,
-    { body: { current: "wrong", password: PASSWORD }, refusedAs: 400 },
-  ],
+  "POST /api/session": [ANYONE, { body: { name: "owner", password: PASSWORD } }],
   "GET /api/tokens": [SIGNED_IN],
   "POST /api/tokens": [SIGNED_IN, { body: { name: "laptop" } }],
   "DELETE /api/tokens/{id}": [SIGNED_IN],
@@ -89,6 +86,15 @@ const ROWS = {
   "POST /api/runs/{id}/cancel": [KEEPERS],
   "POST /api/runs/{id}/resume": [KEEPERS, { body: {} }],
   "POST /api/runs": [RUNNERS, { body: { workflow: "report" } }],
+  "GET /api/workflows/{name}/last-visit": [VIEWERS, { query: "?task=ask" }],
+  "POST /api/runs/{id}/alone": [KEEPERS, { body: { task: "ask" } }],
+  "GET /api/runs/{id}/debugger": [KEEPERS],
+  "POST /api/runs/{id}/debugger/commands": [KEEPERS, { body: { command: "continue", pauses: 1 } }],
+  "PUT /api/runs/{id}/debugger/breakpoints": [
+    KEEPERS,
+    { body: { workflow: "report", kind: "task", name: "ask", enabled: true } },
+  ],
+  "POST /api/workflows/{name}/debug": [RUNNERS, { name: "asks", body: {} }],
   "GET /api/approvals": [SIGNED_IN],
   "POST /api/runs/{id}/decision": [KEEPERS, { waiting: true, body: { approved: true } }],
 
@@ -144,7 +150,8 @@ const ROWS = {
   "PUT /api/admin/private-hosts": [ADMINS, { body: { hosts: [] } }],
   "GET /api/admin/audit": [ADMINS],
 
-  // Last, since it ends the sessions that the other rows use.
+  // Last, since they end the sessions that the other rows use.
+  "PUT /api/session/password": [SIGNED_IN, { body: { current: PASSWORD, password: `${PASSWORD}!` } }],
   "DELETE /api/session": [ANYONE],
 };
 
@@ -158,7 +165,9 @@ test("every route of the server has a row", async () => {
 });
 
 test("every route lets through just those that its row names", async () => {
-  const { as, signedOut } = await serveTeam({}, { accounts: ACCOUNTS });
+  const passwordHash = await hashPassword(PASSWORD);
+  const accounts = Object.entries(ACCOUNTS).map(([name, role]) => [name, { role, passwordHash }]);
+  const { as, signedOut } = await serveTeam({}, { accounts: Object.fromEntries(accounts) });
   const callers = { "signed out": signedOut, ...as };
   await as.owner.ok("POST", "/api/workflows", { text: REPORT });
   await as.owner.ok("PUT", "/api/workflows/report/sharing", SHARING);
@@ -188,7 +197,7 @@ test("every route lets through just those that its row names", async () => {
       const key = `${route} as ${who}`;
       const { status } = response;
       // What an earlier caller made or deleted may be in the way. A 400 would be a mistake in the row.
-      const isThrough = status < 400 || [404, 409, row.refusedAs].includes(status);
+      const isThrough = status < 400 || status === 404 || status === 409;
       found[key] = isThrough ? "let through" : status;
       expected[key] = allowed.includes(who)
         ? "let through"

@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 import { createContext, use } from "react";
-import { type Actor, SOLE_USER } from "../../model/access.ts";
+import { type Actor, hasRole, type Role, SOLE_USER } from "../../model/access.ts";
 import type { AccountView, SessionView } from "../../server/api-types.ts";
 import { Api } from "./client.ts";
 import { queryClient } from "./queries.ts";
@@ -22,3 +22,5 @@ export const AccountContext = createContext<AccountView | undefined>(undefined);
 export const useAccount = (): AccountView | undefined => use(AccountContext);
 
 export const useActor = (): Actor => useAccount() ?? SOLE_USER;
+
+export const useHasRole = (least: Role): boolean => hasRole(useActor(), least);

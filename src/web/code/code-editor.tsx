@@ -11,8 +11,10 @@ import { Annotation, Compartment, EditorState, type Extension, Prec, Transaction
 import { EditorView, keymap, placeholder as placeholderText, tooltips } from "@codemirror/view";
 import { useComputedColorScheme } from "@mantine/core";
 import {
+  createContext,
   type ReactNode,
   type Ref,
+  use,
   useEffectEvent,
   useImperativeHandle,
   useLayoutEffect,
@@ -43,6 +45,9 @@ export interface CodeEditorProps {
   readonly ref?: Ref<EditorView | undefined>;
 }
 
+/** While true, no code editor inside it can be typed in. */
+export const CodeIsReadOnly = createContext(false);
+
 const fromProps = Annotation.define<true>();
 const settings = new Compartment();
 const NO_DIAGNOSTICS: readonly Diagnostic[] = [];
@@ -50,7 +55,7 @@ const NO_DIAGNOSTICS: readonly Diagnostic[] = [];
 export function CodeEditor(props: CodeEditorProps): ReactNode {
   const { label, value, onChange, extensions, placeholder, invalid, ownHistory = true } = props;
   const { diagnostics = NO_DIAGNOSTICS } = props;
-  const readOnly = !onChange;
+  const readOnly = use(CodeIsReadOnly) || !onChange;
   const dark = useComputedColorScheme() === "dark";
   const host = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();

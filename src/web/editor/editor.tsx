@@ -1,9 +1,10 @@
 import { Button, Tabs } from "@mantine/core";
-import { IconCodeOff } from "@tabler/icons-react";
+import { IconCodeOff, IconLock } from "@tabler/icons-react";
 import { lazy, type ReactNode, Suspense, useEffect, useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import type { Problem } from "../../model/problem.ts";
 import type { Forms } from "../../server/api-types.ts";
+import { CodeIsReadOnly } from "../code/code-editor.tsx";
 import { Empty, Loading } from "../components/states.tsx";
 import { nodeAt, parse, textAt } from "../yaml/tree.ts";
 import type { Path } from "../yaml/value.ts";
@@ -31,6 +32,7 @@ import { useRun } from "./run/use-run.tsx";
 import { FileNotices } from "./saving/file-notices.tsx";
 import { ProblemList } from "./saving/problem-list.tsx";
 import { useSave } from "./saving/use-save.ts";
+import { useRights } from "./saving/use-saved-file.ts";
 import { SearchPanel } from "./search-panel.tsx";
 import { Toolbar } from "./toolbar.tsx";
 import { useShortcuts } from "./use-shortcuts.ts";
@@ -94,6 +96,10 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
     search: () => setSearching(true),
   });
 
+  const { readOnly } = useRights();
+  useEffect(() => {
+    draft.readOnly = readOnly;
+  }, [draft, readOnly]);
   const isKept = useKeptDraft(draftKey, content);
 
   return (
@@ -107,6 +113,11 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
       >
         <Toolbar onSearch={() => setSearching(!searching)} />
         {searching && <SearchPanel onClose={() => setSearching(false)} />}
+        {readOnly && (
+          <Notice color="gray" icon={<IconLock size={18} />}>
+            {readOnly}
+          </Notice>
+        )}
         <FileNotices saving={saving} />
         {!isKept && (
           <Notice color="orange">
@@ -116,7 +127,9 @@ function Layout({ draftKey, session }: Pick<EditorProps, "draftKey" | "session">
         <RunResult running={running} />
         <Tabs.Panel value={view} className={classes.view}>
           <ProblemsContext value={inForm}>
-            <View view={view} problems={problems} onYaml={() => setView("yaml")} />
+            <CodeIsReadOnly value={readOnly !== undefined}>
+              <View view={view} problems={problems} onYaml={() => setView("yaml")} />
+            </CodeIsReadOnly>
           </ProblemsContext>
         </Tabs.Panel>
         {listing && problems.length > 0 && (

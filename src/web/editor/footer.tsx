@@ -21,6 +21,7 @@ import { editorPath, keepDraft, newDraftKey } from "./draft/kept-drafts.ts";
 import classes from "./editor.module.css";
 import type { Running } from "./run/use-run.tsx";
 import type { Saving } from "./saving/use-save.ts";
+import { useRights } from "./saving/use-saved-file.ts";
 import { hintFor } from "./use-shortcuts.ts";
 
 interface FooterProps {
@@ -36,6 +37,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
   const content = useDraftContent();
   const environment = useEnvironment();
   const navigate = useNavigate();
+  const { may } = useRights();
 
   async function copy(): Promise<void> {
     if (!(await confirm({ title: "Copy", message: "Do you want to make a copy of this workflow?" }))) return;
@@ -75,7 +77,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
         <Button
           variant="subtle"
           color="gray"
-          onClick={() => draft.edit((text) => content.saved?.text ?? text)}
+          onClick={() => content.saved && draft.rebase(content.saved, content.saved.text)}
         >
           Discard changes
         </Button>
@@ -83,6 +85,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
       <Button
         variant="default"
         leftSection={<IconCopy size={16} aria-hidden />}
+        disabled={!may("copy")}
         onClick={() => copy().catch(notifyFailure)}
       >
         Copy
@@ -92,17 +95,24 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
         leftSection={<IconDeviceFloppy size={16} aria-hidden />}
         title={hintFor("S")}
         loading={saving.pending}
+        disabled={!may("edit")}
         onClick={saving.save}
       >
         Save
       </Button>
-      <Button variant="default" leftSection={<IconBug size={16} aria-hidden />} onClick={running.debug}>
+      <Button
+        variant="default"
+        leftSection={<IconBug size={16} aria-hidden />}
+        disabled={!may("run")}
+        onClick={running.debug}
+      >
         Debug
       </Button>
       <Button
         color={environment.bigquery ? "orange" : undefined}
         leftSection={<IconPlayerPlayFilled size={14} aria-hidden />}
         title={hintFor("Shift+Enter")}
+        disabled={!may("run")}
         onClick={running.start}
       >
         {environment.bigquery ? `Run on ${environment.name}` : "Run"}

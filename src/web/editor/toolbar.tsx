@@ -13,6 +13,7 @@ import {
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { PageTitle } from "../components/page.tsx";
+import { LockBadges } from "../workflows/lock-badges.tsx";
 import { WorkflowMenu } from "../workflows/workflow-menu.tsx";
 import { textAt } from "../yaml/tree.ts";
 import { useDraftContent, useEditor, useRoot } from "./draft/context.ts";
@@ -34,7 +35,7 @@ export function Toolbar({ onSearch }: { onSearch: () => void }): ReactNode {
   const content = useDraftContent();
   const { saved } = content;
   const name = textAt(useRoot(), "name") || saved?.name || "New workflow";
-  const archived = useSavedFile().data?.archived ?? false;
+  const { archived = false, access } = useSavedFile().data ?? {};
   const navigate = useNavigate();
   const [showsRevisions, setShowsRevisions] = useState(false);
   return (
@@ -54,6 +55,7 @@ export function Toolbar({ onSearch }: { onSearch: () => void }): ReactNode {
             Archived
           </Badge>
         )}
+        {access && <LockBadges access={access} />}
       </Group>
       <Tabs.List className={classes.tabs} aria-label="View">
         {VIEWS.map(({ value, label, Icon }) => (
@@ -101,7 +103,14 @@ export function Toolbar({ onSearch }: { onSearch: () => void }): ReactNode {
             >
               Runs
             </Button>
-            <WorkflowMenu name={saved.name} archived={archived} onDeleted={() => navigate("/workflows")} />
+            {access && (
+              <WorkflowMenu
+                name={saved.name}
+                archived={archived}
+                access={access}
+                onDeleted={() => navigate("/workflows")}
+              />
+            )}
             <Suspense>
               {showsRevisions && <Revisions saved={saved} onClose={() => setShowsRevisions(false)} />}
             </Suspense>

@@ -3,6 +3,7 @@ import { IconAlertTriangle, IconPlayerPlay, IconPlayerStop } from "@tabler/icons
 import type { ReactNode } from "react";
 import { type Entry, type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
 import type { ResumeRequest, RunDetail } from "../../server/api-types.ts";
+import { useHasRole } from "../api/actor.ts";
 import { useApiMutation } from "../api/queries.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
@@ -29,6 +30,7 @@ export function RunActions({ run }: { run: RunDetail }): ReactNode {
       await cancel.mutateAsync({ id: run.id }).catch(notifyFailure);
     }
   };
+  if (!useHasRole("editor")) return null;
   return (
     <>
       {(isLive(run) || UNSETTLED_STATUSES.includes(run.status)) && (
@@ -93,8 +95,9 @@ export function StopNotice({ run }: { run: Run }): ReactNode {
 
 export function ResumeFrom({ run, entry: { address } }: { run: Run; entry: Entry }): ReactNode {
   const { resume, isPending } = useResume(run);
+  const isEditor = useHasRole("editor");
   // The engine's own entries have their names in brackets.
-  if (isLive(run) || address.includes("(")) return null;
+  if (!isEditor || isLive(run) || address.includes("(")) return null;
   const ask = async (): Promise<void> => {
     const message = `${address} and all that came after it will run again in ${run.environment}. Their writes are repeated, so an append adds its rows a second time.`;
     if (await confirm({ title: "Resume from this task?", message, confirmLabel: "Resume" }))

@@ -99,6 +99,7 @@ function Summary({ run }: { run: Run }): ReactNode {
   const facts = [
     formatTime(run.startedAt ?? run.createdAt),
     durationOf(run, useNow(run)),
+    run.runUser && `as ${run.runUser}`,
     run.bytesProcessed > 0 && `${formatBytes(run.bytesProcessed)} processed`,
     cost && `estimated cost ${cost}`,
     `ID ${run.id}`,

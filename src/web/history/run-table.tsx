@@ -162,6 +162,11 @@ function RunName({ run }: { run: RunSummary }): ReactNode {
         <Text span inherit c="dimmed" flex="none">
           #{run.number}
         </Text>
+        {run.runUser && (
+          <Text span inherit c="dimmed" flex="none">
+            · {run.runUser}
+          </Text>
+        )}
       </Anchor>
       <Text size="xs" c={error ? "var(--mantine-color-error)" : "dimmed"} truncate title={note}>
         {note}

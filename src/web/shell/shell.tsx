@@ -29,7 +29,7 @@ const SECTIONS: readonly { to: string; label: string; Icon: Icon; role?: Role }[
   { to: "/history", label: "History", Icon: IconHistory },
   { to: "/data", label: "Data", Icon: IconDatabase },
   { to: "/settings/variables", label: "Variables", Icon: IconVariable, role: "developer" },
-  { to: "/settings/connections", label: "Connections", Icon: IconPlugConnected, role: "editor" },
+  { to: "/settings/connections", label: "Connections", Icon: IconPlugConnected, role: "developer" },
 ];
 
 export function Shell(): ReactNode {

@@ -3,6 +3,7 @@ import { IconUserCheck } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import type { Approval } from "../../model/run.ts";
+import { useAccount } from "../api/actor.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
 import { formatTime } from "../components/time-ago.tsx";
@@ -19,7 +20,8 @@ function Question({ approval }: { approval: Approval }): ReactNode {
   const { id, runId, workflow, address, message, approvers, expiresAt } = approval;
   const { data: run } = useApiQuery("GET /api/runs/{id}", { id: runId });
   const occasion = run && occasionOf(run);
-  const [by, setBy] = useState("");
+  const account = useAccount();
+  const [by, setBy] = useState(account?.name ?? "");
   const [comment, setComment] = useState("");
   const { mutateAsync, isPending } = useApiMutation("POST /api/runs/{id}/decision", [
     "/api/approvals",
@@ -48,11 +50,12 @@ function Question({ approval }: { approval: Approval }): ReactNode {
         <Anchor component={Link} to={runLink(runId, address)} inherit c="inherit" underline="always">
           {address} in {workflow} {run && `#${run.number}`}
         </Anchor>
+        {account && approvers.length > 0 && ` · For ${approvers.join(", ")}`}
         {occasion && ` · ${occasion}`}
         {expiresAt && ` · Waits until ${formatTime(expiresAt)}`}
       </Text>
       <Group gap="xs" mt="xs">
-        {approvers.length > 0 ? (
+        {account ? null : approvers.length > 0 ? (
           <NativeSelect
             {...who}
             data={[{ value: "", label: "Who are you?" }, ...new Set(approvers)]}

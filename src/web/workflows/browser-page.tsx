@@ -3,7 +3,8 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { IconSearch, IconSitemap } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import type { WorkflowSummary } from "../../server/api-types.ts";
+import type { AccessView, WorkflowSummary } from "../../server/api-types.ts";
+import { useAccount } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
@@ -18,11 +19,22 @@ const ORDERS = new Map<string, (a: WorkflowSummary, b: WorkflowSummary) => numbe
   ["By last edit", (a, b) => b.updatedAt.localeCompare(a.updatedAt)],
 ]);
 
+const SCOPES = new Map<string, (access: AccessView, me: string) => boolean>([
+  ["All", () => true],
+  ["Owned", ({ owner }, me) => owner === me],
+  ["Delegated", ({ delegates }, me) => delegates.includes(me)],
+  ["Shared with me", ({ sharedWith }, me) => sharedWith.includes(me)],
+  ["Shared with everyone", ({ sharedWithAll }) => sharedWithAll],
+]);
+
 export default function BrowserPage(): ReactNode {
   const [typed, setTyped] = useState("");
   const [search] = useDebouncedValue(typed, 200);
   const [archived, setArchived] = useState(false);
   const [order, setOrder] = useState("By name");
+  const [scope, setScope] = useState("All");
+  const account = useAccount();
+  const isInScope = ({ access }: WorkflowSummary) => SCOPES.get(scope)?.(access, account?.name ?? "");
   const query = useApiQuery(
     "GET /api/workflows",
     { query: { search, archived } },
@@ -46,6 +58,14 @@ export default function BrowserPage(): ReactNode {
           onChange={({ target }) => setTyped(target.value)}
         />
         <Checkbox flex={1} label="Show Archived" checked={archived} onChange={() => setArchived(!archived)} />
+        {account && (
+          <NativeSelect
+            aria-label="Scope"
+            data={[...SCOPES.keys()]}
+            value={scope}
+            onChange={({ target }) => setScope(target.value)}
+          />
+        )}
         <NativeSelect
           aria-label="Order"
           data={[...ORDERS.keys()]}
@@ -56,9 +76,9 @@ export default function BrowserPage(): ReactNode {
       <Loaded query={query}>
         {(workflows) => (
           <Listing
-            key={`${search} ${order}`}
-            workflows={workflows.toSorted(ORDERS.get(order))}
-            search={search}
+            key={`${search} ${order} ${scope}`}
+            workflows={workflows.filter(isInScope).toSorted(ORDERS.get(order))}
+            isFiltered={search !== "" || scope !== "All"}
           />
         )}
       </Loaded>
@@ -66,19 +86,21 @@ export default function BrowserPage(): ReactNode {
   );
 }
 
-function Listing({ workflows, search }: { workflows: WorkflowSummary[]; search: string }): ReactNode {
+function Listing({
+  workflows,
+  isFiltered,
+}: {
+  workflows: WorkflowSummary[];
+  isFiltered: boolean;
+}): ReactNode {
   const [wanted, setPage] = useState(1);
   const pages = Math.ceil(workflows.length / PAGE_SIZE);
   const page = Math.min(wanted, pages);
   if (workflows.length === 0) {
     return (
       <Paper withBorder>
-        {search ? (
-          <Empty
-            icon={IconSearch}
-            title="Nothing matches"
-            description={`No workflow mentions “${search}”.`}
-          />
+        {isFiltered ? (
+          <Empty icon={IconSearch} title="Nothing matches" description="Try a wider search." />
         ) : (
           <Empty
             icon={IconSitemap}

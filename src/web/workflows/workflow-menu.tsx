@@ -1,24 +1,37 @@
 import { ActionIcon, Menu } from "@mantine/core";
-import { IconArchive, IconArchiveOff, IconDots, IconLink, IconTrash } from "@tabler/icons-react";
+import { IconArchive, IconArchiveOff, IconDots, IconLink, IconTrash, IconUsers } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import type { AccessView } from "../../server/api-types.ts";
+import { useAccount, useActor } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
 import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
+import { type Finish, openDialog } from "../data/form-dialog.tsx";
 import { dropDraft } from "../editor/draft/kept-drafts.ts";
 import { permalinkTo } from "./permalink.ts";
+import { SharingForm } from "./sharing-form.tsx";
 
 interface WorkflowMenuProps {
   readonly name: string;
   readonly archived: boolean;
+  readonly access: AccessView;
   readonly onDeleted?: () => unknown;
 }
 
-export function WorkflowMenu({ name, archived, onDeleted }: WorkflowMenuProps): ReactNode {
+export function WorkflowMenu({ name, archived, access, onDeleted }: WorkflowMenuProps): ReactNode {
   const api = useApi();
+  const account = useAccount();
+  const { role } = useActor();
+  const mayManage = access.may.includes("manage");
 
   async function copyPermalink(): Promise<void> {
     await navigator.clipboard.writeText(permalinkTo(name));
     notify("The permalink is on the clipboard.");
+  }
+
+  async function share(): Promise<void> {
+    const form = (finish: Finish<AccessView>) => <SharingForm name={name} access={access} finish={finish} />;
+    if (await openDialog(`Share ${name}`, form)) notify(`Changed who has access to ${name}.`);
   }
 
   async function toggleArchived(): Promise<void> {
@@ -47,7 +60,13 @@ export function WorkflowMenu({ name, archived, onDeleted }: WorkflowMenuProps): 
         <Menu.Item leftSection={<IconLink size={15} />} onClick={() => copyPermalink().catch(notifyFailure)}>
           Copy permalink
         </Menu.Item>
+        {account && (
+          <Menu.Item disabled={!mayManage} leftSection={<IconUsers size={15} />} onClick={share}>
+            Share
+          </Menu.Item>
+        )}
         <Menu.Item
+          disabled={!mayManage}
           leftSection={archived ? <IconArchiveOff size={15} /> : <IconArchive size={15} />}
           onClick={() => toggleArchived().catch(notifyFailure)}
         >
@@ -55,6 +74,7 @@ export function WorkflowMenu({ name, archived, onDeleted }: WorkflowMenuProps): 
         </Menu.Item>
         <Menu.Item
           color="red"
+          disabled={role !== "admin"}
           leftSection={<IconTrash size={15} />}
           onClick={() => remove().catch(notifyFailure)}
         >

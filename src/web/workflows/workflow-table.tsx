@@ -4,14 +4,17 @@ import type { ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import { formatCount } from "../../model/units.ts";
 import type { WorkflowSummary } from "../../server/api-types.ts";
+import { useAccount, useHasRole } from "../api/actor.ts";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
 import { editorPath, keptDraft, newDraftKey } from "../editor/draft/kept-drafts.ts";
 import { scheduleLink } from "../unattended/links.ts";
+import { LockBadges } from "./lock-badges.tsx";
 import { WorkflowMenu } from "./workflow-menu.tsx";
 
 export function AddWorkflowButton({ size }: { size?: string }): ReactNode {
   const navigate = useNavigate();
+  if (!useHasRole("editor")) return null;
   return (
     <Button
       size={size}
@@ -24,12 +27,14 @@ export function AddWorkflowButton({ size }: { size?: string }): ReactNode {
 }
 
 export function WorkflowTable({ workflows }: { workflows: readonly WorkflowSummary[] }): ReactNode {
+  const isTeam = useAccount() !== undefined;
   return (
     <Paper withBorder style={{ overflowX: "auto" }}>
       <Table layout="fixed" miw={760} horizontalSpacing="md" verticalSpacing={10} borderColor="var(--line)">
         <Table.Thead fz="xs" c="dimmed">
           <Table.Tr>
             <Table.Th>Workflow ID</Table.Th>
+            {isTeam && <Table.Th w={130}>Owner</Table.Th>}
             <Table.Th w={72}>Tasks</Table.Th>
             <Table.Th w={140}>Schedule</Table.Th>
             <Table.Th w={260}>Last result</Table.Th>
@@ -55,9 +60,11 @@ function Row({
   timezone,
   problemCount,
   archived,
+  access,
   updatedAt,
   lastRun,
 }: WorkflowSummary): ReactNode {
+  const isTeam = useAccount() !== undefined;
   return (
     <Table.Tr>
       <Table.Td>
@@ -80,11 +87,19 @@ function Row({
               Archived
             </Badge>
           )}
+          <LockBadges access={access} />
         </Group>
         <Text size="xs" c="dimmed" truncate>
           {description}
         </Text>
       </Table.Td>
+      {isTeam && (
+        <Table.Td>
+          <Text inherit truncate c="dimmed">
+            {access.owner ?? "None"}
+          </Text>
+        </Table.Td>
+      )}
       <Table.Td>{taskCount}</Table.Td>
       <Table.Td c="dimmed" fz={13} ff={schedule && "monospace"} style={{ overflowWrap: "anywhere" }}>
         {schedule ? (
@@ -114,7 +129,7 @@ function Row({
         <TimeAgo at={updatedAt} />
       </Table.Td>
       <Table.Td py={0}>
-        <WorkflowMenu name={name} archived={archived} />
+        <WorkflowMenu name={name} archived={archived} access={access} />
       </Table.Td>
     </Table.Tr>
   );

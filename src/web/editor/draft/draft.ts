@@ -26,6 +26,8 @@ const TYPING_PAUSE_MS = 800;
 
 /** A workflow's text while it is edited. The form, the YAML and the graph are all views of it. */
 export class Draft {
+  /** Why it may not be changed, if it may not. */
+  readOnly?: string;
   private past: string[] = [];
   private future: string[] = [];
   private typing?: { readonly field: string; readonly origin: string; readonly at: number };
@@ -52,6 +54,7 @@ export class Draft {
 
   /** One step that can be undone. */
   edit(change: (text: string) => string): void {
+    this.refuseIfReadOnly();
     const text = change(this.text);
     this.typing = undefined;
     this.advance(text, true);
@@ -62,6 +65,7 @@ export class Draft {
    * through on the way, such as an empty field or `0.`, leaves no mark on its place or its quoting.
    */
   type(field: string, change: (text: string) => string): void {
+    this.refuseIfReadOnly();
     const going = this.typing?.field === field ? this.typing : undefined;
     const origin = going?.origin ?? this.text;
     const text = change(origin);
@@ -80,7 +84,12 @@ export class Draft {
   /** Goes on from another state of the file, with `text` as the draft. */
   rebase(saved: Saved, text: string): void {
     this.content = { text: this.text, saved: savedState(saved) };
-    this.edit(() => text);
+    this.typing = undefined;
+    this.advance(text, true);
+  }
+
+  private refuseIfReadOnly(): void {
+    if (this.readOnly) throw new Error(this.readOnly);
   }
 
   private advance(text: string, isNewStep: boolean): void {

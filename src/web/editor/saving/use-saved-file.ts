@@ -1,5 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { WorkflowAction } from "../../../model/access.ts";
 import type { WorkflowDocument } from "../../../server/api-types.ts";
+import { useHasRole } from "../../api/actor.ts";
 import { useApi } from "../../api/environment.tsx";
 import { apiQuery, queryClient, refresh, useApiQuery } from "../../api/queries.ts";
 import { useEditor } from "../draft/context.ts";
@@ -21,5 +23,15 @@ export function useAcceptSaved(): (file: WorkflowDocument, sent: string) => Prom
     queryClient.setQueryData(queryKey, file);
     draft.rebase(file, draft.text === sent ? file.text : draft.text);
     void refresh("/api/workflows");
+  };
+}
+
+/** What the person may do with the draft. Until it is saved, or the server has said, the role decides. */
+export function useRights(): { may(action: WorkflowAction): boolean; readOnly?: string } {
+  const access = useSavedFile().data?.access;
+  const isEditor = useHasRole("editor");
+  return {
+    may: (action) => access?.may.includes(action) ?? isEditor,
+    readOnly: isEditor ? access?.readOnly : "Your role is viewer, so you can only look.",
   };
 }

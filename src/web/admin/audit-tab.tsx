@@ -1,0 +1,84 @@
+import { Badge, Group, NativeSelect, Paper, Stack, Table, Text, TextInput } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { type ReactNode, useState } from "react";
+import { AUDIT_OUTCOMES, type AuditEntry } from "../../model/access.ts";
+import type { AuditQuery } from "../../server/api-types.ts";
+import { formatTime } from "../components/time-ago.tsx";
+import { LoadedPages, ShowMore, usePages } from "../data/paging.tsx";
+
+const PAGE = 100;
+const FILTERS = { actor: "Account", action: "Action, such as workflow", subject: "Subject" } as const;
+const COLORS = { done: "gray", refused: "red", failed: "orange", begun: "blue" } as const;
+
+export function AuditTab(): ReactNode {
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [settled] = useDebouncedValue(typed, 250);
+  const given = Object.entries(settled).flatMap(([key, text]) => (text.trim() ? [[key, text.trim()]] : []));
+  const query: AuditQuery = { ...Object.fromEntries(given), limit: PAGE };
+  const pages = usePages("GET /api/admin/audit", { query }, (page) =>
+    page.length === PAGE ? { before: page.at(-1)?.id } : undefined,
+  );
+  const field = (key: string) => ({
+    value: typed[key] ?? "",
+    onChange: ({ target }: { target: { value: string } }) => setTyped({ ...typed, [key]: target.value }),
+  });
+  return (
+    <Stack>
+      <Group gap="xs">
+        {Object.entries(FILTERS).map(([key, label]) => (
+          <TextInput key={key} type="search" w={220} aria-label={label} placeholder={label} {...field(key)} />
+        ))}
+        <NativeSelect
+          aria-label="Outcome"
+          data={[{ value: "", label: "Any outcome" }, ...AUDIT_OUTCOMES]}
+          {...field("outcome")}
+        />
+      </Group>
+      <Paper withBorder>
+        <LoadedPages pages={pages}>{(loaded) => <Entries entries={loaded.flat()} />}</LoadedPages>
+        <ShowMore pages={pages} label="Show older entries" />
+      </Paper>
+    </Stack>
+  );
+}
+
+function Entries({ entries }: { entries: readonly AuditEntry[] }): ReactNode {
+  if (entries.length === 0) {
+    return (
+      <Text size="sm" c="dimmed" ta="center" p="lg">
+        No entry matches. Names must be whole, and in their own letter case.
+      </Text>
+    );
+  }
+  return (
+    <Table horizontalSpacing="md" layout="fixed" highlightOnHover style={{ overflowWrap: "anywhere" }}>
+      <Table.Thead>
+        <Table.Tr>
+          <Table.Th w={220}>When</Table.Th>
+          <Table.Th w={150}>Who</Table.Th>
+          <Table.Th w={220}>Action</Table.Th>
+          <Table.Th>Subject</Table.Th>
+          <Table.Th w={110}>Outcome</Table.Th>
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>
+        {entries.map(({ id, at, actor, action, subject, environment, detail, outcome }) => (
+          <Table.Tr key={id}>
+            <Table.Td c="dimmed">{formatTime(at)}</Table.Td>
+            <Table.Td c={actor === null ? "dimmed" : undefined}>{actor ?? "Command line"}</Table.Td>
+            <Table.Td>{action}</Table.Td>
+            <Table.Td>
+              {[subject, environment && `in ${environment}`].filter(Boolean).join(" ")}
+              <Text size="xs" c="dimmed" lineClamp={3} title={detail}>
+                {detail}
+              </Text>
+            </Table.Td>
+            <Table.Td>
+              <Badge color={COLORS[outcome]}>{outcome}</Badge>
+            </Table.Td>
+          </Table.Tr>
+        ))}
+      </Table.Tbody>
+    </Table>
+  );
+}

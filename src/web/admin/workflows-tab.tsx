@@ -1,0 +1,116 @@
+import { Anchor, Badge, Checkbox, Group, Paper, Stack, Table, Text, TextInput } from "@mantine/core";
+import { useInputState } from "@mantine/hooks";
+import { IconSearch } from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
+import { Link } from "react-router";
+import type { WorkflowSummary } from "../../server/api-types.ts";
+import { useApiQuery } from "../api/queries.ts";
+import { Loaded } from "../components/states.tsx";
+import { editorPath } from "../editor/draft/kept-drafts.ts";
+import { LockBadges } from "../workflows/lock-badges.tsx";
+import { WorkflowMenu } from "../workflows/workflow-menu.tsx";
+import { WorkflowActions } from "./workflow-actions.tsx";
+
+export function WorkflowsTab(): ReactNode {
+  const query = useApiQuery("GET /api/workflows", { query: { archived: true } });
+  return <Loaded query={query}>{(workflows) => <Workflows workflows={workflows} />}</Loaded>;
+}
+
+function Workflows({ workflows }: { workflows: readonly WorkflowSummary[] }): ReactNode {
+  const [search, setSearch] = useInputState("");
+  const [ticked, setTicked] = useState<readonly string[]>([]);
+  const shown = workflows.filter(({ name, access }) =>
+    `${name} ${access.owner ?? ""}`.toLowerCase().includes(search.trim().toLowerCase()),
+  );
+  const names = shown.map(({ name }) => name);
+  // What the search hides is not acted on.
+  const chosen = names.filter((name) => ticked.includes(name));
+  return (
+    <Stack>
+      <Group gap="xs">
+        <TextInput
+          w={320}
+          mr="auto"
+          aria-label="Search by name or owner"
+          placeholder="Search by name or owner"
+          leftSection={<IconSearch size={16} />}
+          value={search}
+          onChange={setSearch}
+        />
+        <WorkflowActions workflows={chosen} />
+      </Group>
+      <Paper withBorder>
+        <Table horizontalSpacing="md" layout="fixed" highlightOnHover>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th w={48}>
+                <Checkbox
+                  aria-label="Choose all"
+                  checked={chosen.length > 0 && chosen.length === names.length}
+                  onChange={({ target }) => setTicked(target.checked ? names : [])}
+                />
+              </Table.Th>
+              <Table.Th>Workflow ID</Table.Th>
+              <Table.Th w={180}>Owner</Table.Th>
+              <Table.Th w={200}>Delegates</Table.Th>
+              <Table.Th w={300}>State</Table.Th>
+              <Table.Th w={62} aria-label="Actions" />
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {shown.map((workflow) => (
+              <Row
+                key={workflow.file}
+                {...workflow}
+                isChosen={chosen.includes(workflow.name)}
+                onChoose={(is) =>
+                  setTicked(is ? [...chosen, workflow.name] : chosen.filter((name) => name !== workflow.name))
+                }
+              />
+            ))}
+          </Table.Tbody>
+        </Table>
+        {shown.length === 0 && (
+          <Text size="sm" c="dimmed" ta="center" p="lg">
+            {search ? "No name or owner holds that text." : "There are no workflows yet."}
+          </Text>
+        )}
+      </Paper>
+    </Stack>
+  );
+}
+
+function Row(props: WorkflowSummary & { isChosen: boolean; onChoose: (is: boolean) => void }): ReactNode {
+  const { name, access, archived, isChosen, onChoose } = props;
+  return (
+    <Table.Tr>
+      <Table.Td>
+        <Checkbox aria-label={`Choose ${name}`} checked={isChosen} onChange={() => onChoose(!isChosen)} />
+      </Table.Td>
+      <Table.Td>
+        <Anchor component={Link} to={editorPath(name)} inherit fw={500} display="block" truncate>
+          {name}
+        </Anchor>
+      </Table.Td>
+      <Table.Td>
+        <Text inherit truncate c={access.owner ? undefined : "dimmed"}>
+          {access.owner ?? "None"}
+        </Text>
+      </Table.Td>
+      <Table.Td>
+        <Text inherit truncate c="dimmed" title={access.delegates.join(", ")}>
+          {access.delegates.join(", ")}
+        </Text>
+      </Table.Td>
+      <Table.Td>
+        <Group gap={4}>
+          <LockBadges access={access} />
+          {archived && <Badge color="gray">Archived</Badge>}
+        </Group>
+      </Table.Td>
+      <Table.Td py={0}>
+        <WorkflowMenu name={name} archived={archived} access={access} />
+      </Table.Td>
+    </Table.Tr>
+  );
+}

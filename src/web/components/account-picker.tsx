@@ -1,0 +1,27 @@
+import { MultiSelect } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useApiQuery } from "../api/queries.ts";
+
+interface AccountPickerProps {
+  readonly label: string;
+  readonly description?: string;
+  readonly value: readonly string[];
+  readonly onChange: (names: string[]) => void;
+}
+
+export function AccountPicker({ value, ...props }: AccountPickerProps): ReactNode {
+  const { data: colleagues = [] } = useApiQuery("GET /api/colleagues", {});
+  // A disabled account is offered no more, but stays until it is taken out.
+  const names = [...new Set([...colleagues.map(({ name }) => name), ...value])];
+  return (
+    <MultiSelect
+      searchable
+      hidePickedOptions
+      placeholder="Add an account"
+      nothingFoundMessage="No such account"
+      data={names}
+      value={[...value]}
+      {...props}
+    />
+  );
+}

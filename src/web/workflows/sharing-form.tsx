@@ -1,0 +1,46 @@
+import { Checkbox, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import type { AccessView, Sharing } from "../../server/api-types.ts";
+import { useApiMutation } from "../api/queries.ts";
+import { AccountPicker } from "../components/account-picker.tsx";
+import { DialogForm, type Finish } from "../data/form-dialog.tsx";
+
+interface SharingFormProps {
+  readonly name: string;
+  readonly access: AccessView;
+  readonly finish: Finish<AccessView>;
+}
+
+export function SharingForm({ name, access, finish }: SharingFormProps): ReactNode {
+  const { owner, delegates, sharedWith, sharedWithAll, runAsOwner } = access;
+  const [body, setBody] = useState<Sharing>({ delegates, sharedWith, sharedWithAll });
+  const change = (part: Partial<Sharing>): void => setBody({ ...body, ...part });
+  const share = useApiMutation("PUT /api/workflows/{name}/sharing", ["/api/workflows"]);
+  return (
+    <DialogForm submitLabel="Save" submit={() => share.mutateAsync({ name, body })} finish={finish}>
+      <Text size="sm">
+        {owner ? `Its owner is ${owner}.` : "It has no owner, so every developer may edit it."}{" "}
+        {runAsOwner
+          ? "Every run has the owner's rights."
+          : "A run has the rights of whoever starts it, and a scheduled one those of its owner."}
+      </Text>
+      <AccountPicker
+        label="Delegates"
+        description="They act for the owner: edit, run, copy, share, archive and resume."
+        value={body.delegates}
+        onChange={(delegates) => change({ delegates })}
+      />
+      <AccountPicker
+        label="Shared with"
+        description="They view it and its runs. Editors also run it."
+        value={body.sharedWith}
+        onChange={(sharedWith) => change({ sharedWith })}
+      />
+      <Checkbox
+        label="Share with everyone who can sign in"
+        checked={body.sharedWithAll}
+        onChange={({ target }) => change({ sharedWithAll: target.checked })}
+      />
+    </DialogForm>
+  );
+}
