@@ -85,7 +85,7 @@ function pickVariant(id: string, definition: Node, variant: string | undefined):
   );
 }
 
-function readEntry(entry: Node): StoredConnection {
+export function readEntry(entry: Node): StoredConnection {
   const entries = entriesOf(entry);
   // Fields are read as typed, so that the password 0123 is not taken for an octal number.
   const fields = [...entries].map(([name, { value }]) => [

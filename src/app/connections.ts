@@ -56,7 +56,7 @@ export const showConnection = async (workspace: Workspace, id: string): Promise<
 /** With its secrets, for use and never for show. */
 export async function readConnection(workspace: Workspace, id: string): Promise<Connection> {
   const { id: _, updatedAt, ...stored } = await connectionShelf(workspace).get(id);
-  return plain(stored);
+  return plainConnection(stored);
 }
 
 export const removeConnection = (workspace: Workspace, id: string): Promise<void> =>
@@ -66,11 +66,13 @@ export const removeConnection = (workspace: Workspace, id: string): Promise<void
 export async function addConnection(workspace: Workspace, id: string, fields: unknown): Promise<void> {
   const shelf = connectionShelf(workspace);
   const before = await shelf.find(id);
-  const { extra, ...rest } = checkConnection(before ? restoreSecrets(fields, plain(before)) : fields);
+  const { extra, ...rest } = checkConnection(
+    before ? restoreSecrets(fields, plainConnection(before)) : fields,
+  );
   await shelf.put(id, { ...rest, extra: extra && fromJson(extra) });
 }
 
-export const secretsOf = (stored: StoredConnection): string[] => hiddenValues(plain(stored));
+export const secretsOf = (stored: StoredConnection): string[] => hiddenValues(plainConnection(stored));
 
 /** Leaves out the fields that are null or empty. */
 export function checkConnection(given: unknown): Connection {
@@ -101,10 +103,10 @@ function checkField(name: string, value: unknown): unknown {
 const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-function plain({ extra, ...fields }: StoredConnection): Connection {
+export function plainConnection({ extra, ...fields }: StoredConnection): Connection {
   return extra ? { ...fields, extra: toJson(extra) as Connection["extra"] } : fields;
 }
 
 function view({ id, updatedAt, ...stored }: Stamp & StoredConnection): ConnectionView {
-  return { id, ...maskSecrets(plain(stored)), updatedAt };
+  return { id, ...maskSecrets(plainConnection(stored)), updatedAt };
 }

@@ -35,12 +35,18 @@ type Trial = Omit<ArgumentTest, "task" | "at" | "expected"> & {
 };
 type Sampler = (task: Task, trial: Trial) => Promise<SampleResult[]>;
 
-export async function testDag(workspace: Workspace, name: string, show: Show): Promise<TaskReport[]> {
+/** All of its tests, or that of one task. */
+export async function testDag(
+  workspace: Workspace,
+  name: string,
+  show: Show,
+  only?: string,
+): Promise<TaskReport[]> {
   const { plan } = workspace.project.library().load(name);
   if (plan.argumentTests.length === 0) return [];
   return withSampler(workspace, plan, show, async (sample) => {
     const reports: TaskReport[] = [];
-    for (const test of plan.argumentTests) {
+    for (const test of plan.argumentTests.filter(({ task }) => task === (only ?? task))) {
       const task = allTasks(plan).find((candidate) => candidate.name === test.task);
       reports.push({ task: test.task, results: task && (await runTest(sample, task, test)) });
     }

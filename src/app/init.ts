@@ -11,11 +11,10 @@ import { dirname, join, resolve } from "node:path";
 import { ConflictError, UsageError } from "../model/errors.ts";
 import { quote, suggest } from "../model/suggest.ts";
 import { packageFile } from "./project-folder.ts";
-import { addVariable, listVariables, readContents, variableNamedBy } from "./variables.ts";
+import { addVariable, listVariables, readContents, VARIABLES_FOLDER, variableNamedBy } from "./variables.ts";
 import { Workspace } from "./workspace.ts";
 
 const SCHEMA_FILES = ["workflow.schema.json", "project.schema.json"];
-const VARIABLES_FOLDER = "variables";
 
 /** Each template, with the commands to try first in it. */
 const TEMPLATES: Readonly<Record<string, readonly string[]>> = {

@@ -9,6 +9,9 @@ import type { Workspace } from "./workspace.ts";
 export const VARIABLE_TYPES = ["string", "jinja", "number", "json", "yaml"] as const;
 export type VariableType = (typeof VARIABLE_TYPES)[number];
 
+/** `squall init` loads its files, and tests read them. */
+export const VARIABLES_FOLDER = "variables";
+
 const MOST_BYTES = 4 * 1024 * 1024;
 const OVERRIDE_PREFIX = "TYPHOON_VARIABLE_";
 const TYPES_BY_EXTENSION: Record<string, VariableType> = {
@@ -32,7 +35,7 @@ export interface NewVariable {
   readonly contents: string;
 }
 
-interface StoredVariable extends Omit<Variable, keyof Stamp> {
+export interface StoredVariable extends Omit<Variable, keyof Stamp> {
   /** YAML is parsed when it is added, so that no run pays for it and Python needs no parser. */
   readonly parsed?: PyValue;
 }
@@ -70,7 +73,7 @@ export function variableType(name: string): VariableType {
 }
 
 /** The ID is a file's name up to its first dot, and its last extension gives the type. */
-export function variableNamedBy(path: string): Omit<NewVariable, "contents"> {
+export function variableNamedBy(path: string): Pick<Variable, "id" | "type"> {
   const [id = ""] = basename(path).split(".");
   return { id, type: TYPES_BY_EXTENSION[extname(path)] ?? "string" };
 }

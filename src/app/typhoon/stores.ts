@@ -3,7 +3,8 @@ import type { PyValue } from "../../model/pyyaml-scalars.ts";
 import type { Json } from "../../model/value.ts";
 import type { Reach } from "../../ports/connections.ts";
 import { connectionShelf, type StoredConnection, secretsOf } from "../connections.ts";
-import { variableOverrides, variableShelf } from "../variables.ts";
+import type { Project } from "../project.ts";
+import { type StoredVariable, variableOverrides, variableShelf } from "../variables.ts";
 import type { Workspace } from "../workspace.ts";
 import { readTyphoonConfig } from "./config.ts";
 
@@ -18,17 +19,30 @@ export interface RunStores {
 export async function readStores(workspace: Workspace, reach?: Reach): Promise<RunStores> {
   const variables = await variableShelf(workspace).list();
   const connections = (await connectionShelf(workspace).list()).filter(({ id }) => !reach?.refusalOf(id));
+  const overrides = [...variableOverrides()].map(
+    ([id, contents]) => [id, { type: "string", contents }] as const,
+  );
+  return runStores(
+    workspace.project,
+    [...variables.map(({ id, updatedAt, ...variable }) => [id, variable] as const), ...overrides],
+    connections.map(({ id, updatedAt, ...fields }) => [id, fields]),
+  );
+}
+
+type ById<T> = readonly (readonly [id: string, item: T])[];
+
+/** Of two with one ID, the later counts. */
+export function runStores(
+  project: Project,
+  variables: ById<StoredVariable>,
+  connections: ById<StoredConnection>,
+): RunStores {
   const payload = {
-    projectName: readTyphoonConfig(workspace.project).projectName,
-    variables: Object.fromEntries([
-      ...variables.map(({ id, updatedAt, ...variable }) => [id, variable]),
-      ...[...variableOverrides()].map(([id, contents]) => [id, { type: "string", contents }]),
-    ]),
-    connections: Object.fromEntries(
-      connections.map(({ id, updatedAt, ...fields }) => [id, forPython(fields)]),
-    ),
+    projectName: readTyphoonConfig(project).projectName,
+    variables: Object.fromEntries(variables.map(([id, variable]) => [id, { ...variable } as Json])),
+    connections: Object.fromEntries(connections.map(([id, fields]) => [id, forPython(fields)])),
   };
-  return { payload, secrets: connections.flatMap(secretsOf) };
+  return { payload, secrets: connections.flatMap(([, fields]) => secretsOf(fields)) };
 }
 
 function forPython({ extra = null, ...fields }: StoredConnection): PyValue {
