@@ -8,6 +8,7 @@ import { checkBatchWrites } from "./batches.ts";
 import { checkReferences } from "./check-references.ts";
 import { checkStructure } from "./check-structure.ts";
 import { compileTasks, type TaskContext } from "./compile-tasks.ts";
+import { compileTests } from "./compile-tests.ts";
 import { compileUnattended } from "./compile-unattended.ts";
 import { literalValue } from "./literal.ts";
 import type { Plan } from "./plan.ts";
@@ -37,12 +38,13 @@ export function compileWorkflow(root: Node, context: TaskContext): Plan {
     tasks: compileTasks(settings.tasks, context),
     onFailure: compileTasks(settings.on_failure, context),
     requirements: settings.requirements ?? [],
+    tests: [],
     argumentTests: compileArgumentTests(settings.tests, problems),
   };
   checkStructure(plan, problems);
   checkReferences(plan, problems);
   checkBatchWrites(plan, problems);
-  return plan;
+  return { ...plan, tests: compileTests(settings.tests, plan, problems) };
 }
 
 function compileParameter(name: string, at: Place, node: Node, problems: Problems): Parameter {

@@ -2,11 +2,13 @@ import * as z from "zod";
 import type { Json } from "../model/value.ts";
 import { metaOf } from "../tasks/fields.ts";
 import { FUNCTIONS } from "../tasks/index.ts";
+import type { FunctionSpec } from "../tasks/task-function.ts";
 import { argumentTestSpec } from "./argument-tests.ts";
 import { componentArgumentSpec, componentSpec } from "./components.ts";
 import { environmentSpec, seedSpec, settingsSpec } from "./project-settings.ts";
 import { BUILT_IN_FUNCTIONS, PROJECT_FUNCTION } from "./python-functions.ts";
 import { isWrapper } from "./shape.ts";
+import * as test from "./test-spec.ts";
 import { triggerSpec } from "./unattended-spec.ts";
 import { parameterSpec, taskSpec, workflowSpec } from "./workflow-spec.ts";
 
@@ -75,6 +77,12 @@ function withFields(spec: z.ZodType, fields: Record<string, Schema>): Schema {
 
 const TASKS = mappingOf({ $ref: "#/definitions/task" }, "^[A-Za-z_][A-Za-z0-9_]*$");
 
+function argumentsSchema({ args, batchArgument }: FunctionSpec): Schema {
+  const { oneOf, ...rest } = describe(args, true);
+  // A batch can stand in for the one argument that is otherwise required.
+  return batchArgument || !oneOf ? rest : { ...rest, oneOf };
+}
+
 function taskSchema(): Schema {
   const own = [...FUNCTIONS.values()];
   const builtIn = [...BUILT_IN_FUNCTIONS].map(([name, entry]) => ({ name, ...entry }));
@@ -97,8 +105,39 @@ function taskSchema(): Schema {
       component: { pattern: "^(typhoon|components)\\.\\w+$" },
       tasks: TASKS,
     }),
-    allOf: [...own.map(({ name, args }) => argsOf(name, describe(args, true))), ...keywords] as Json,
+    allOf: [...own.map((spec) => argsOf(spec.name, argumentsSchema(spec))), ...keywords] as Json,
   };
+}
+
+const listOf = (item: Schema): Schema => ({ type: "array", items: item as Json });
+
+const either = (...options: Schema[]): Schema => ({ anyOf: options as Json });
+
+function testSchema(): Schema {
+  const text = { type: ["string", "number", "boolean"] };
+  const rows = listOf({ type: "object" });
+  const expectedFiles = mappingOf(either(text, rows, withFields(test.expectedFileSpec, { rows })));
+  const expect = withFields(test.expectSpec, {
+    tables: mappingOf(either({ const: test.ABSENT }, rows, withFields(test.expectedTableSpec, { rows }))),
+    files: expectedFiles,
+    mail: listOf(withFields(test.expectedMailSpec, { attachments: expectedFiles })),
+    requests: listOf(
+      withFields(test.expectedRequestSpec, { query: mappingOf(text), headers: mappingOf(text) }),
+    ),
+    parameters: mappingOf({}, "^var_"),
+    failure: describe(test.expectedFailureSpec, false),
+  });
+  return withFields(test.testSpec, {
+    parameters: mappingOf({}, "^var_"),
+    kept: mappingOf({}, "^var_"),
+    tables: mappingOf(either({ type: "string" }, rows, withFields(test.inputTableSpec, { rows }))),
+    files: mappingOf(either(text, describe(test.inputFileSpec, false))),
+    variables: mappingOf({}),
+    connections: mappingOf({ type: "object", required: ["conn_type"] }),
+    http: listOf(withFields(test.replySpec, { query: mappingOf(text), headers: mappingOf(text) })),
+    approvals: mappingOf(describe(test.verdict, false)),
+    expect: { ...expect, minProperties: 1 },
+  });
 }
 
 export function workflowJsonSchema(): Schema {
@@ -110,7 +149,11 @@ export function workflowJsonSchema(): Schema {
       triggers: mappingOf(withFields(triggerSpec, { parameters: mappingOf({ type: "string" }, "^var_") })),
       tasks: TASKS,
       on_failure: TASKS,
-      tests: { additionalProperties: describe(argumentTestSpec, false) as Json, type: ["object", "array"] },
+      tests: {
+        type: ["array", "object"],
+        items: testSchema() as Json,
+        additionalProperties: describe(argumentTestSpec, false) as Json,
+      },
     }),
     definitions: { task: taskSchema() } as Json,
   };

@@ -6,6 +6,7 @@ import type { Granularity } from "../schedule/ticks.ts";
 import type { FunctionSpec } from "../tasks/task-function.ts";
 import type { Argument } from "./argument.ts";
 import type { ArgumentTest } from "./argument-tests.ts";
+import type { WorkflowTest } from "./workflow-test.ts";
 
 /** A workflow that is ready to walk. */
 export interface Plan extends UnattendedSettings {
@@ -23,6 +24,7 @@ export interface Plan extends UnattendedSettings {
   readonly onFailure: readonly Task[];
   /** Packages for pip. */
   readonly requirements: readonly string[];
+  readonly tests: readonly WorkflowTest[];
   readonly argumentTests: readonly ArgumentTest[];
 }
 

@@ -49,7 +49,10 @@ export const workflowSpec = f.group({
   parameters: nested("Parameters", "By name, each starting with `var_`.").optional(),
   tasks: nested("Tasks", "By name, in the order that they run."),
   on_failure: nested("On failure", "Tasks to run when the run fails.").optional(),
-  tests: nested("Tests", "By task, a batch and the arguments to expect for it.").optional(),
+  tests: nested(
+    "Tests",
+    "A list, for `squall test`. A mapping is Typhoon's kind, which tests arguments.",
+  ).optional(),
   requirements: z
     .array(f.text("Requirement", ""))
     .meta({ title: "Requirements", description: "Python packages that the workflow needs." })
