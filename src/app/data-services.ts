@@ -19,6 +19,8 @@ export interface DataOptions {
   /** For the environment's own files. */
   readonly directory: string;
   readonly onNotice?: (message: string) => void;
+  /** For the local warehouse's clock functions, in Unix milliseconds. */
+  readonly madeUpTime?: () => number;
 }
 
 export function openDataServices(options: DataOptions): Promise<DataServices> {
@@ -51,11 +53,12 @@ export async function openCloudServices(
   return { warehouse, objectStore };
 }
 
-async function openLocalServices({
+export async function openLocalServices({
   environment,
   names,
   directory,
   onNotice,
+  madeUpTime,
 }: DataOptions): Promise<DataServices> {
   const [{ openFolderStore }, { openLocalWarehouse }] = await Promise.all([
     import("../adapters/folders/index.ts"),
@@ -69,6 +72,7 @@ async function openLocalServices({
     objectStore,
     datasets: environment.datasets.map((dataset) => names.dataset(formatDatasetName(dataset))),
     seeds: environment.tables.map((seed) => ({ ...seed, table: names.table(formatTableName(seed.table)) })),
+    madeUpTime,
     onNotice,
   });
   return { warehouse, objectStore };

@@ -1,0 +1,76 @@
+import type { Credentials } from "../../adapters/credentials.ts";
+import type { Incoming, Outgoing } from "../../adapters/http/exchange.ts";
+import { openHttp } from "../../adapters/http/index.ts";
+import { httpUrl } from "../../adapters/http/site.ts";
+import type { CannedReply, RequestPattern } from "../../compile/workflow-test.ts";
+import type { ConnectionFields } from "../../model/connection.ts";
+import { SquallError } from "../../model/errors.ts";
+import type { Clock } from "../../ports/clock.ts";
+import type { Caller } from "../../ports/connections.ts";
+import type { Http, HttpReply, HttpRequest } from "../../ports/http.ts";
+import { matchesWildcard } from "../../tasks/storage/objects.ts";
+import { hiddenValues } from "../connections-secrets.ts";
+import type { Project } from "../project.ts";
+import { bytesOf } from "./fixtures.ts";
+
+/** The real client, with its retries, redirects and sign-in, on a wire that ends in a test's replies. */
+export class CannedHttp implements Http {
+  readonly requests: Outgoing[] = [];
+  readonly unanswered: Outgoing[] = [];
+  private readonly used = new Set<CannedReply>();
+  private readonly client: Http;
+
+  constructor(
+    private readonly project: Project,
+    private readonly replies: readonly CannedReply[],
+    private readonly connections: ReadonlyMap<string, ConnectionFields>,
+    clock: Clock,
+  ) {
+    const credentials: Credentials = {
+      async readConnection(id, caller) {
+        const fields = connections.get(id) ?? { conn_type: "http", host: `${id}.invalid` };
+        for (const secret of hiddenValues(fields)) caller.onSecret?.(secret);
+        return { id, ...fields };
+      },
+      readFile: async () => undefined,
+    };
+    // Its task holds the test's clock still, so the client must not wait for that.
+    const impatient = { now: () => clock.now(), sleep: async () => {} };
+    this.client = openHttp(credentials, impatient, (outgoing) => this.answer(outgoing));
+  }
+
+  send(request: HttpRequest, caller?: Caller): Promise<HttpReply> {
+    // A connection that the test does not describe has no address of its own to hold a whole URL to.
+    const standsAlone = !this.connections.has(request.connection ?? "") && httpUrl(request.url ?? "");
+    return this.client.send(standsAlone ? { ...request, connection: undefined } : request, caller);
+  }
+
+  /** The replies that fit are given in turn, and the last of them again and again. */
+  private async answer(outgoing: Outgoing): Promise<Incoming> {
+    this.requests.push(outgoing);
+    const fitting = this.replies.filter((reply) => fitsPattern(reply, outgoing));
+    const reply = fitting.find((candidate) => !this.used.has(candidate)) ?? fitting.at(-1);
+    if (!reply) {
+      this.unanswered.push(outgoing);
+      throw new SquallError("The test has no reply for this request.");
+    }
+    this.used.add(reply);
+    return { status: reply.status, headers: reply.headers, body: await bytesOf(this.project, reply) };
+  }
+}
+
+export function fitsPattern({ method, url: wanted, query }: RequestPattern, outgoing: Outgoing): boolean {
+  const { origin, pathname, searchParams } = outgoing.url;
+  const [, host, path] = /^(https?:\/\/[^/]*)?(.*)$/is.exec(wanted) ?? [];
+  // A URL spells its host in lower case and without the usual port, and escapes its path.
+  const spelled = new URL(`http://host${path || "/"}`).pathname;
+  return (
+    (method ?? outgoing.method) === outgoing.method &&
+    (!host || matchesWildcard(httpUrl(host)?.origin ?? host, origin)) &&
+    matchesWildcard(spelled, pathname) &&
+    query.every(([name, value]) => searchParams.getAll(name).some((text) => matchesWildcard(value, text)))
+  );
+}
+
+export const describeRequest = ({ method, url, body }: Outgoing): string =>
+  `${method} ${url.origin}${url.pathname}${url.search}${body ? ` with the body ${body}` : ""}`;

@@ -1,0 +1,73 @@
+import { namesIn } from "../../compile/argument.ts";
+import type { Library } from "../../compile/library.ts";
+import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
+import { Problems } from "../../compile/problems.ts";
+import type { Fixture, WorkflowTest } from "../../compile/workflow-test.ts";
+import { keptNames } from "../../engine/parameters.ts";
+import { PREVIOUS_TIME } from "../../expression/built-ins.ts";
+import { ProblemsError } from "../../model/errors.ts";
+import type { Place, Problem } from "../../model/problem.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { approve } from "../../tasks/flow/approve.ts";
+import { executeWorkflow } from "../../tasks/flow/execute-workflow.ts";
+import type { Project } from "../project.ts";
+import { locateFixture } from "./fixtures.ts";
+import { declaredSchema } from "./input-tables.ts";
+import { connectionsOf } from "./python-stores.ts";
+
+/** What compiling cannot find in tests, as it lies in other files. None of it stops the workflow from running. */
+export function checkTests(project: Project, library: Library, plan: Plan, tests = plan.tests): Problem[] {
+  const problems = new Problems();
+  const attempt = (at: Place, work: () => unknown): void =>
+    problems.attempt(at, () => {
+      try {
+        work();
+      } catch (error) {
+        if (!(error instanceof ProblemsError)) throw error;
+        problems.addAll(error.problems);
+      }
+    });
+  const expectName = (name: string, at: Place, known: readonly string[], cause: string): void => {
+    if (!known.includes(name))
+      problems.add(at, `${cause} ${quote(name)}.`, suggest(name, [...new Set(known)]));
+  };
+  for (const test of tests) {
+    for (const fixture of fixturesOf(test)) attempt(fixture.at, () => locateFixture(project, fixture));
+    for (const table of test.tables) attempt(table.schema?.at ?? table.at, () => declaredSchema(table));
+    attempt(test.at, () => connectionsOf(test));
+    for (const { name, at } of test.kept)
+      expectName(name, at, [...keptNames(plan), PREVIOUS_TIME], "No run keeps");
+
+    const tasks = tasksWithin(library, plan);
+    const { failure } = test.expect;
+    if (failure?.task)
+      expectName(
+        failure.task,
+        failure.at,
+        tasks.map(({ name }) => name),
+        "No task is named",
+      );
+    const asking = tasks.filter((task) => task.function === approve).map(({ name }) => name);
+    for (const { name, at } of test.approvals)
+      expectName(name, at, asking, `No ${approve.name} task is named`);
+  }
+  return problems.list();
+}
+
+function fixturesOf({ tables, files, replies, expect }: WorkflowTest): Fixture[] {
+  const attachments = expect.mail?.items.flatMap((mail) => mail.attachments ?? []) ?? [];
+  return [...tables, ...files, ...replies, ...expect.tables, ...expect.files, ...attachments].flatMap(
+    ({ file }) => file ?? [],
+  );
+}
+
+/** Its own and its children's. A child whose name is only known in the run may be any workflow. */
+function tasksWithin(library: Library, plan: Plan): Task[] {
+  const tasksOf = (workflows: ReturnType<Library["all"]>): Task[] =>
+    workflows.flatMap((workflow) => (workflow.plan ? allTasks(workflow.plan) : []));
+  const named = tasksOf(library.check(plan.name).workflows);
+  const callsAny = named.some(
+    (task) => task.function === executeWorkflow && namesIn(task.args, "workflow").length === 0,
+  );
+  return callsAny ? tasksOf(library.all()) : named;
+}

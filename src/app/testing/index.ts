@@ -1,0 +1,177 @@
+import { inTemporaryFolder } from "../../adapters/temporary-folder.ts";
+import type { ArgumentTest } from "../../compile/argument-tests.ts";
+import type { Library, WorkflowFile } from "../../compile/library.ts";
+import type { EnvironmentSettings } from "../../compile/project-settings.ts";
+import type { WorkflowTest } from "../../compile/workflow-test.ts";
+import { startOf } from "../../compile/yaml-tree.ts";
+import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
+import { NotFoundError, ProblemsError } from "../../model/errors.ts";
+import type { Place } from "../../model/problem.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import type { Project } from "../project.ts";
+import type { Workspace } from "../workspace.ts";
+import { checkTests } from "./check-tests.ts";
+import { KnownSchemas } from "./known-schemas.ts";
+import { type Miss, missAt, orMisses, type TestResult } from "./report.ts";
+import { Stage } from "./stage.ts";
+import { runTrial } from "./trial.ts";
+
+export type { TestResult };
+
+export interface TestCall {
+  /** By default every workflow. */
+  readonly workflow?: string;
+  /** A test's name, or part of the names of several. */
+  readonly test?: string;
+  /** Aborting stops the test that is running, and starts no other. */
+  readonly signal?: AbortSignal;
+  readonly onResult?: (result: TestResult) => void;
+}
+
+interface Suite {
+  readonly project: Project;
+  readonly options: Workspace["options"];
+  readonly library: Library;
+  readonly environment: EnvironmentSettings;
+  readonly schemas: KnownSchemas;
+  readonly signal?: AbortSignal;
+}
+
+interface Case {
+  readonly workflow: string;
+  readonly name: string;
+  readonly at: Place;
+  /** It stands for all the tests of a workflow that has problems. */
+  readonly isBroken?: boolean;
+  run(suite: Suite): Promise<Miss[]>;
+}
+
+/** Runs tests one after another, each in a throwaway copy of the local environment. */
+export async function runTests(
+  { project, options }: Pick<Workspace, "project" | "options">,
+  call: TestCall = {},
+): Promise<TestResult[]> {
+  const library = project.library();
+  const cases = chooseCases(library, call);
+  // Not `project.environment`, which would let the process's variables bring real secrets in.
+  const environment = project.environments().get(DEFAULT_ENVIRONMENT) as EnvironmentSettings;
+  return inTemporaryFolder(async (folder) => {
+    const suite = {
+      project,
+      options,
+      library,
+      environment,
+      schemas: new KnownSchemas(environment, folder),
+      signal: call.signal,
+    };
+    const results: TestResult[] = [];
+    try {
+      for (const each of cases) {
+        if (call.signal?.aborted) break;
+        const result = await runCase(each, suite);
+        results.push(result);
+        call.onResult?.(result);
+      }
+    } finally {
+      await suite.schemas.close();
+    }
+    return results;
+  });
+}
+
+async function runCase({ workflow, name, at, run }: Case, suite: Suite): Promise<TestResult> {
+  const start = performance.now();
+  const failures = await orMisses(at, () => run(suite));
+  const status = failures.length > 0 ? "failed" : "passed";
+  return {
+    workflow,
+    name,
+    file: at.file,
+    line: at.line,
+    status,
+    durationMs: Math.round(performance.now() - start),
+    failures,
+  };
+}
+
+function chooseCases(library: Library, { workflow, test }: TestCall): Case[] {
+  const files = workflow === undefined ? library.all() : library.check(workflow).workflows.slice(0, 1);
+  const all = files.flatMap((file) => casesOf(library, file));
+  if (all.length === 0)
+    throw new NotFoundError(
+      `${workflow ?? "The project"} has no tests.`,
+      "Add a list under a workflow's tests key.",
+    );
+  if (test === undefined) return all;
+  const exact = all.filter(({ name }) => name === test);
+  const like = all.filter(
+    ({ name, isBroken }) => isBroken || name.toLowerCase().includes(test.toLowerCase()),
+  );
+  if (like.length > 0) return exact.length > 0 ? exact : like;
+  throw new NotFoundError(
+    `No test's name holds ${quote(test)}.`,
+    suggest(
+      test,
+      all.map(({ name }) => name),
+    ),
+  );
+}
+
+function casesOf(library: Library, { name: workflow, file, plan, sources }: WorkflowFile): Case[] {
+  // By its text, since a file that does not compile must not drop out of the tests unnoticed.
+  const isTested =
+    plan?.tests.length || plan?.argumentTests.length || /^["']?tests?\b/m.test(sources[file] ?? "");
+  const problems = isTested ? library.check(workflow).problems : [];
+  if (problems.length > 0) {
+    const run = (): Promise<Miss[]> => Promise.reject(new ProblemsError(problems));
+    return [{ workflow, name: "has no problems", at: plan?.at ?? startOf(file), isBroken: true, run }];
+  }
+  return [
+    ...(plan?.tests ?? []).map(
+      (test): Case => ({ workflow, ...test, run: (suite) => runOnStage(suite, workflow, test) }),
+    ),
+    ...(plan?.argumentTests ?? []).map(
+      (test): Case => ({
+        workflow,
+        name: test.task,
+        at: test.at,
+        run: (suite) => runArgumentTest(suite, workflow, test),
+      }),
+    ),
+  ];
+}
+
+async function runOnStage(suite: Suite, workflow: string, test: WorkflowTest): Promise<Miss[]> {
+  const { project, library, environment, schemas, signal } = suite;
+  const { plan, revision } = library.load(workflow);
+  const problems = checkTests(project, library, plan, [test]);
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return inTemporaryFolder(async (folder) => {
+    const stage = await Stage.open({ project, environment, workflow, test, folder });
+    const trial = { plan, revision, test, signal, schemaOf: schemas.of.bind(schemas) };
+    const misses = await orMisses(test.at, () => runTrial(stage, trial)).finally(() => stage.close());
+    return misses.map((miss) => ({ ...miss, message: stage.mask(miss.message) }));
+  });
+}
+
+/** As `squall dag test` does it, with the local environment's variables. It calls no task's function. */
+async function runArgumentTest({ options }: Suite, workflow: string, test: ArgumentTest): Promise<Miss[]> {
+  const [{ Workspace }, { testDag }] = await Promise.all([
+    import("../workspace.ts"),
+    import("../dags-samples.ts"),
+  ]);
+  const workspace = new Workspace({ ...options, environment: DEFAULT_ENVIRONMENT });
+  const [report] = await testDag(workspace, workflow, () => {}, test.task).finally(() => workspace.close());
+  if (!report?.results) return [missAt(test.at, `No task is named ${quote(test.task)}.`)];
+  if (report.results.length === 0) return [missAt(test.at, "This test expects nothing.")];
+  return report.results
+    .filter(({ matches }) => !matches)
+    .map(({ argument, error, expected, found }) =>
+      missAt(
+        test.at,
+        error
+          ? `${argument} cannot be evaluated. ${error}`
+          : `${argument} is ${found}, and should be ${expected}.`,
+      ),
+    );
+}

@@ -1,0 +1,60 @@
+import { parseSchema } from "../../adapters/files/schema.ts";
+import { jsonOfNode } from "../../compile/test-parts.ts";
+import type { InputTable } from "../../compile/workflow-test.ts";
+import { jsonOf } from "../../expression/json-values.ts";
+import type { DataType, Schema } from "../../model/data-type.ts";
+import { printExact } from "../../model/exact-json.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { recordValue } from "../../model/value.ts";
+import { destinationFor } from "../../tasks/bigquery/destination.ts";
+import { problemAt } from "../typhoon/yaml-values.ts";
+import { hasColumn, inferSchema, rowOf } from "./cells.ts";
+import { locateFixture } from "./fixtures.ts";
+import type { Stage } from "./stage.ts";
+
+export const declaredSchema = ({ schema }: InputTable): Schema =>
+  schema ? parseSchema(schema.kind === "scalar" ? schema.text : printExact(jsonOfNode(schema))) : [];
+
+/** `known` is the real table's schema, where there is one. The test's own `schema` adds to it and overrides it. */
+export async function loadInputTable(
+  stage: Stage,
+  input: InputTable,
+  known: Schema | undefined,
+): Promise<void> {
+  const { name, at, rows, file, options, layout = {} } = input;
+  const schema = overridden(known ? nullable(known) : inferSchema(rows), declaredSchema(input));
+  const destination = destinationFor(stage.services.names.table(name), "overwrite", layout);
+  if (file) {
+    const reading = { ...options, schema: schema.length > 0 ? schema : undefined };
+    const loaded = await stage.load(file.path, locateFixture(stage.project, file), reading, destination);
+    const stray = known && loaded.schema.find((column) => !hasColumn(schema, column.name));
+    if (!stray) return;
+    const remedy = suggest(
+      stray.name,
+      schema.map((column) => column.name),
+    );
+    throw problemAt(file.at, `${name} has no column ${quote(stray.name)}, which ${file.path} has.`, remedy);
+  }
+  if (schema.length === 0)
+    throw problemAt(
+      at,
+      `The columns of ${name} are not known.`,
+      "Give its schema, as in { schema: { id: INT64 } }.",
+    );
+  const lines = rows.map((row) => `${printExact(jsonOf(recordValue(schema, rowOf(row, schema, name))))}\n`);
+  await stage.load(name, Buffer.from(lines.join("")), { format: "json", schema }, destination);
+}
+
+const overridden = (schema: Schema, declared: Schema): Schema => [
+  ...schema.map((column) => declared.find(({ name }) => hasColumn([column], name)) ?? column),
+  ...declared.filter(({ name }) => !hasColumn(schema, name)),
+];
+
+/** So that a row may leave out a column that the real table requires. */
+const nullable = (schema: Schema): Schema =>
+  schema.map(({ name, type }) => ({ name, type: nullableWithin(type) }));
+
+function nullableWithin(type: DataType): DataType {
+  if (type.kind === "ARRAY") return { ...type, element: nullableWithin(type.element) };
+  return type.kind === "STRUCT" ? { ...type, fields: nullable(type.fields) } : type;
+}

@@ -1,0 +1,160 @@
+import { gunzipSync } from "node:zlib";
+import { structuredPatch } from "diff";
+import type { ExpectedFile, ExpectedTable } from "../../compile/workflow-test.ts";
+import type { Mapping } from "../../compile/yaml-tree.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { tableInSql } from "../../model/table-name.ts";
+import { formatCount } from "../../model/units.ts";
+import type { Row } from "../../model/value.ts";
+import type { RowStream } from "../../ports/warehouse.ts";
+import { positionsIn, rowOf } from "./cells.ts";
+import { rowsInFixture } from "./fixtures.ts";
+import { firstOf, type Mask, type Miss, missAt, shortened } from "./report.ts";
+import { diffRows } from "./row-diff.ts";
+import type { Stage } from "./stage.ts";
+
+/** With this many rows too many, their number says all. */
+const MOST_SURPLUS = 10_000;
+const MOST_DIFF_LINES = 20;
+const MOST_EDITS = 1000;
+
+/** Where a file is loaded in order to be read as rows. */
+const SCRATCH = { table: { project: "squall", dataset: "test", table: "file" }, write: "overwrite" } as const;
+
+export async function judgeTable(stage: Stage, expected: ExpectedTable): Promise<Miss[]> {
+  const { warehouse, names } = stage.services;
+  const { name, at, absent } = expected;
+  const table = names.table(name);
+  const datasets = (await warehouse.listDatasets(table.project)).map(({ dataset }) => dataset);
+  // In a misspelt dataset, every table would be absent.
+  if (!datasets.includes(table.dataset))
+    return [
+      missAt(
+        at,
+        `There is no dataset for ${name}. ${suggest(table.dataset, datasets, "Check its project.")}`,
+      ),
+    ];
+  const found = await warehouse.describeTable(table);
+  if (absent) {
+    const isThere = table.partition ? found?.rowCount : found;
+    return isThere ? [missAt(at, `${name} exists, and should be absent.`)] : [];
+  }
+  if (!found) {
+    const others = (await warehouse.listTables(table)).map((other) => other.name.table);
+    return [
+      missAt(at, `There is no table ${name}. ${suggest(table.table, others, "Its dataset is empty.")}`),
+    ];
+  }
+  const stream =
+    found.kind === "view"
+      ? warehouse.stream({ sql: `SELECT * FROM ${tableInSql(table)}` })
+      : warehouse.readRows(table);
+  return judgeRows(stage, expected, await stream);
+}
+
+async function judgeRows(
+  { project, mask }: Stage,
+  expected: ExpectedTable,
+  stream: RowStream,
+): Promise<Miss[]> {
+  const { name, at, file, count, columns } = expected;
+  const wanted = file ? rowsInFixture(project, file) : expected.rows;
+  const most = wanted ? wanted.length + MOST_SURPLUS : 0;
+  const rows: Row[] = [];
+  let total = 0;
+  for await (const page of stream.pages) {
+    for (const row of page) if (++total <= most) rows.push(row);
+  }
+  const names = stream.schema.map((column) => column.name).join(", ");
+  const miscount = (should: number): string[] =>
+    total === should ? [] : [`has ${formatCount(total, "row")}, and should have ${should}.`];
+  const faults = [
+    columns && columns.join(", ") !== names
+      ? [`has the columns ${names}, and should have ${columns.join(", ")}.`]
+      : [],
+    count === undefined ? [] : miscount(count),
+    !wanted ? [] : total > most ? miscount(wanted.length) : compareRows(expected, wanted, stream, rows, mask),
+  ];
+  return faults.flatMap(([summary, ...diff]) => (summary ? missAt(at, `${name} ${summary}`, ...diff) : []));
+}
+
+/** Compares the columns that any expected row names. */
+function compareRows(
+  expected: ExpectedTable,
+  wanted: readonly Mapping[],
+  { schema: all }: RowStream,
+  rows: readonly Row[],
+  mask: Mask,
+): string[] {
+  const named = new Set(wanted.flatMap((row) => positionsIn(row, all, expected.name)));
+  const isCompared = (_: unknown, position: number): boolean => named.size === 0 || named.has(position);
+  const schema = all.filter(isCompared);
+  return diffRows(
+    schema,
+    wanted.map((row) => ({ row: rowOf(row, schema, expected.name), at: row.at })),
+    rows.map((row) => row.filter(isCompared)),
+    expected,
+    mask,
+  );
+}
+
+export async function judgeFile(stage: Stage, expected: ExpectedFile): Promise<Miss[]> {
+  const { name, at, absent } = expected;
+  const [found, second] = await stage.filesAt(name);
+  if (absent) return found ? [missAt(at, `${found} exists, and should be absent.`)] : [];
+  if (second) return [missAt(at, `${name} matches both ${found} and ${second}. Name one file.`)];
+  if (found) return judgeContents(stage, { ...expected, name: found }, await stage.readFile(found));
+  const others = await stage.filesAt(name.replace(/^(gs:\/\/[^/]*\/|[^:]*:).*/s, "$1*"));
+  return [
+    missAt(at, `There is no file ${name}.${others.length > 0 ? " There are:" : ""}`, ...firstOf(others)),
+  ];
+}
+
+/** Of a file or an attachment. */
+export async function judgeContents(stage: Stage, expected: ExpectedFile, bytes: Buffer): Promise<Miss[]> {
+  const { name, at, text, contains = [], options } = expected;
+  const misses: Miss[] = [];
+  const found = text !== undefined || contains.length > 0 ? textOf(bytes) : "";
+  if (text !== undefined && tidy(text) !== tidy(found))
+    misses.push(
+      missAt(at, `${name} should have other text (-) than it has (+).`, ...diffText(text, found, stage.mask)),
+    );
+  for (const part of contains.filter((wanted) => !found.includes(wanted)))
+    misses.push(
+      missAt(at, `${name} does not contain ${quote(part)}. It has:`, ...excerpt(found, stage.mask)),
+    );
+  if (!options) return misses;
+  if (bytes.length === 0) return [...misses, ...(await judgeEmpty(stage, expected))];
+  await stage.load(name, bytes, options, SCRATCH);
+  return [
+    ...misses,
+    ...(await judgeRows(stage, expected, await stage.services.warehouse.readRows(SCRATCH.table))),
+  ];
+}
+
+/** A file with no bytes has no rows, and no columns to hold the expected ones to. */
+async function judgeEmpty(
+  { project }: Stage,
+  { name, at, rows, file, count, columns }: ExpectedFile,
+): Promise<Miss[]> {
+  const wantsMore = (file ? rowsInFixture(project, file) : rows)?.length || count || columns;
+  return wantsMore ? [missAt(at, `${name} is empty.`)] : [];
+}
+
+function textOf(bytes: Buffer): string {
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  return new TextDecoder().decode(isGzip ? gunzipSync(bytes) : bytes).replaceAll("\r\n", "\n");
+}
+
+/** YAML makes it hard to say how a text ends. */
+const tidy = (text: string): string => text.replaceAll("\r\n", "\n").replace(/\n?$/, "\n");
+
+export const excerpt = (text: string, mask: Mask): string[] =>
+  firstOf(mask(text).trimEnd().split("\n"), MOST_DIFF_LINES).map((line) => shortened(line, mask));
+
+function diffText(wanted: string, found: string, mask: Mask): string[] {
+  const options = { context: 1, maxEditLength: MOST_EDITS };
+  const patch = structuredPatch("", "", mask(tidy(wanted)), mask(tidy(found)), "", "", options);
+  const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? found.split("\n").map((line) => `+${line}`);
+  return excerpt(lines.map((line) => `${line[0]} ${line.slice(1)}`).join("\n"), mask);
+}

@@ -1,0 +1,141 @@
+import type { Outgoing } from "../../adapters/http/exchange.ts";
+import { jsonOfNode } from "../../compile/test-parts.ts";
+import type { ExpectedList, ExpectedMail, ExpectedRequest } from "../../compile/workflow-test.ts";
+import type { Node } from "../../compile/yaml-tree.ts";
+import { parseExact } from "../../model/exact-json.ts";
+import type { Place } from "../../model/problem.ts";
+import { formatCount } from "../../model/units.ts";
+import type { Mail, Mailbox } from "../../ports/mail.ts";
+import { describeRequest, fitsPattern } from "./canned-http.ts";
+import { excerpt, judgeContents } from "./judge-data.ts";
+import { canonicalJson } from "./likeness.ts";
+import { pairUp } from "./pairing.ts";
+import { firstOf, type Mask, type Miss, missAt, shortened } from "./report.ts";
+import type { Stage } from "./stage.ts";
+
+interface Kind<Wanted, Found> {
+  readonly noun: string;
+  describe(found: Found): string;
+  differences(wanted: Wanted, found: Found): Miss[] | Promise<Miss[]>;
+}
+
+/** Each that is expected must be one that was sent, and no other may have been. */
+async function judgeList<Wanted extends { readonly at: Place }, Found>(
+  { at, items }: ExpectedList<Wanted>,
+  sent: readonly Found[],
+  { noun, describe, differences }: Kind<Wanted, Found>,
+  mask: Mask,
+): Promise<Miss[]> {
+  const compared: { at: Place; misses: Miss[][] }[] = [];
+  for (const wanted of items) {
+    const misses: Miss[][] = [];
+    for (const found of sent) misses.push(await differences(wanted, found));
+    compared.push({ at: wanted.at, misses });
+  }
+  const { missing, extra } = pairUp(
+    compared,
+    [...sent.keys()],
+    ({ misses }, index) => misses[index]?.length === 0,
+  );
+  // One that is left over on each side is most likely the same one, gone wrong.
+  const wrong = missing.flatMap((wanted) => {
+    const counts = extra.map((index) => wanted.misses[index]?.length ?? 0);
+    const [closest] = extra.splice(counts.indexOf(Math.min(...counts)), 1);
+    return closest === undefined
+      ? missAt(wanted.at, `This ${noun} was not sent.`)
+      : (wanted.misses[closest] ?? []);
+  });
+  if (extra.length === 0) return wrong;
+  const others = extra.map((index) => shortened(describe(sent[index] as Found), mask));
+  return [
+    ...wrong,
+    missAt(at, `The run sent ${formatCount(extra.length, `unexpected ${noun}`)}:`, ...firstOf(others)),
+  ];
+}
+
+const listed = (names: readonly string[]): string => names.toSorted().join(", ") || "none";
+
+const addressesOf = (boxes: readonly Mailbox[] = []): string =>
+  listed(boxes.map(({ address }) => address.toLowerCase()));
+
+export const judgeMail = (stage: Stage, expected: ExpectedList<ExpectedMail>): Promise<Miss[]> =>
+  judgeList(
+    expected,
+    stage.mail,
+    {
+      noun: "mail",
+      describe: ({ subject, to }) => `${JSON.stringify(subject)} to ${addressesOf(to)}`,
+      differences: (wanted, mail) => mailDifferences(stage, wanted, mail),
+    },
+    stage.mask,
+  );
+
+async function mailDifferences(stage: Stage, wanted: ExpectedMail, mail: Mail): Promise<Miss[]> {
+  const misses: Miss[] = [];
+  const compare = (what: string, found: string, should: string): void => {
+    if (found === should) return;
+    const [is, other] = [found, should].map((text) => shortened(text, stage.mask));
+    misses.push(missAt(wanted.at, `The mail differs in its ${what}.`, `- ${other}`, `+ ${is}`));
+  };
+  for (const field of ["to", "cc", "bcc"] as const) {
+    if (wanted[field])
+      compare(`addresses under ${field}`, addressesOf(mail[field]), addressesOf(wanted[field]));
+  }
+  if (wanted.subject !== undefined) compare("subject", mail.subject, wanted.subject);
+  for (const part of wanted.contains ?? []) {
+    if ([mail.text, mail.html].some((body) => body?.includes(part))) continue;
+    const body = excerpt(mail.text ?? mail.html ?? "", stage.mask);
+    misses.push(missAt(wanted.at, `The mail does not contain ${JSON.stringify(part)}. It says:`, ...body));
+  }
+  if (!wanted.attachments) return misses;
+  const { attachments = [] } = mail;
+  const present = wanted.attachments.filter(({ absent }) => !absent);
+  compare(
+    "attachments",
+    listed(attachments.map(({ name }) => name)),
+    listed(present.map(({ name }) => name)),
+  );
+  // Reading an attachment's rows is slow, and of no use in a mail that is not the one.
+  if (misses.length > 0) return misses;
+  for (const file of present) {
+    const { content } = attachments.find(({ name }) => name === file.name) as { content: Buffer };
+    misses.push(...(await judgeContents(stage, file, content)));
+  }
+  return misses;
+}
+
+export const judgeRequests = (
+  { http, mask }: Stage,
+  expected: ExpectedList<ExpectedRequest>,
+): Promise<Miss[]> =>
+  judgeList(
+    expected,
+    http.requests,
+    {
+      noun: "request",
+      describe: describeRequest,
+      differences: (wanted, sent) => requestDifferences(wanted, sent, mask),
+    },
+    mask,
+  );
+
+function requestDifferences(wanted: ExpectedRequest, sent: Outgoing, mask: Mask): Miss[] {
+  const headers = Object.entries(wanted.headers).filter(([name, text]) => sent.headers[name] !== text);
+  const parts = [
+    ...(fitsPattern(wanted, sent) ? [] : ["method, URL or query"]),
+    ...(wanted.body && !isBody(wanted.body, sent.body ?? "") ? ["body"] : []),
+    ...headers.map(([name]) => `header ${name}, which is ${JSON.stringify(sent.headers[name]) ?? "absent"}`),
+  ];
+  return parts.map((part) =>
+    missAt(wanted.at, `The closest request differs in its ${part}:`, shortened(describeRequest(sent), mask)),
+  );
+}
+
+function isBody(wanted: Node, body: string): boolean {
+  if (wanted.kind === "scalar") return wanted.text.trim() === body.trim();
+  try {
+    return canonicalJson(parseExact(body)) === canonicalJson(jsonOfNode(wanted));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,92 @@
+import type { Clock } from "../../ports/clock.ts";
+
+/** How long all must be still before time leaps, so that work which is about to start has started. */
+const STILL_MS = 2;
+/** While nothing happens, each leap overshoots by this share of the wait so far. A day then takes 60 looks. */
+const OVERSLEEP = 0.1;
+
+interface Sleeper {
+  readonly until: number;
+  wake(): void;
+}
+
+/**
+ * Stands still while there is work, and leaps to the next sleeper's time when there is none. So waits cost no
+ * real time, and one branch of a run does not time out while another builds what it waits for.
+ */
+export class LeapingClock implements Clock {
+  private readonly sleepers = new Set<Sleeper>();
+  private holds = 0;
+  private timer?: NodeJS.Timeout;
+  private eventfulAt: number;
+
+  constructor(private time: number) {
+    this.eventfulAt = time;
+  }
+
+  now(): number {
+    return this.time;
+  }
+
+  async sleep(ms: number, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        this.sleepers.delete(sleeper);
+        signal?.removeEventListener("abort", wake);
+        resolve();
+      };
+      const sleeper = { until: this.time + Math.ceil(ms), wake };
+      this.sleepers.add(sleeper);
+      signal?.addEventListener("abort", wake);
+      this.leapOnceStill();
+    });
+    signal?.throwIfAborted();
+  }
+
+  /** Time stands still until the function that this gives is called. */
+  hold(): () => void {
+    this.holds++;
+    clearTimeout(this.timer);
+    return () => {
+      this.holds--;
+      this.leapOnceStill();
+    };
+  }
+
+  /** The same port, with time standing still during each of its calls. */
+  heldBy<Port extends object>(port: Port): Port {
+    return new Proxy(port, {
+      get: (target, key) => {
+        const member: unknown = Reflect.get(target, key);
+        if (typeof member !== "function") return member;
+        return async (...args: unknown[]) => {
+          const release = this.hold();
+          try {
+            return await member.apply(target, args);
+          } finally {
+            release();
+          }
+        };
+      },
+    });
+  }
+
+  /** Something has happened that a sleeper may be waiting for. */
+  noteEvent(): void {
+    this.eventfulAt = this.time;
+  }
+
+  private leapOnceStill(): void {
+    clearTimeout(this.timer);
+    if (this.holds === 0 && this.sleepers.size > 0) this.timer = setTimeout(() => this.leap(), STILL_MS);
+  }
+
+  private leap(): void {
+    if (this.sleepers.size === 0) return;
+    const next = Math.min(...[...this.sleepers].map(({ until }) => until));
+    this.time = Math.max(next, this.time + Math.floor((this.time - this.eventfulAt) * OVERSLEEP));
+    for (const sleeper of this.sleepers) if (sleeper.until <= this.time) sleeper.wake();
+    this.leapOnceStill();
+  }
+}

@@ -1,0 +1,27 @@
+import type { WorkflowTest } from "../../compile/workflow-test.ts";
+import type { StoredConnection } from "../connections.ts";
+import { readEntry } from "../connections-file.ts";
+import type { Project } from "../project.ts";
+import { type RunStores, runStores } from "../typhoon/stores.ts";
+import { pythonValue, readYaml } from "../typhoon/yaml-values.ts";
+import { type StoredVariable, VARIABLES_FOLDER, variableNamedBy } from "../variables.ts";
+
+export const connectionsOf = ({ connections }: WorkflowTest): Map<string, StoredConnection> =>
+  new Map(connections.map(({ name, value }) => [name, readEntry(value)]));
+
+/** The test's own variables and connections, over the files in variables/. None that the project has stored. */
+export function storesFor(project: Project, test: WorkflowTest): RunStores {
+  const inFiles = project.files.list(VARIABLES_FOLDER).map((path): [string, StoredVariable] => {
+    const { id, type } = variableNamedBy(path);
+    const contents = (project.files.read(path) ?? "").replace(/\r\n?/g, "\n");
+    return [
+      id,
+      { type, contents, parsed: type === "yaml" ? pythonValue(readYaml(path, contents)) : undefined },
+    ];
+  });
+  const own = test.variables.map(({ name, value }): [string, StoredVariable] => [
+    name,
+    { type: "yaml", contents: value.kind === "scalar" ? value.text : "", parsed: pythonValue(value) },
+  ]);
+  return runStores(project, [...inFiles, ...own], [...connectionsOf(test)]);
+}

@@ -1,0 +1,56 @@
+import { explain, ProblemsError, SquallError } from "../../model/errors.ts";
+import { type Place, withRemedy } from "../../model/problem.ts";
+
+/** One way in which a test was not met, at the line that says what was wanted. */
+export interface Miss {
+  readonly file: string;
+  readonly line: number;
+  /** A sentence, and perhaps a diff on the lines below it. */
+  readonly message: string;
+}
+
+export interface TestResult {
+  readonly workflow: string;
+  readonly name: string;
+  readonly file: string;
+  readonly line: number;
+  readonly status: "passed" | "failed";
+  readonly durationMs: number;
+  readonly failures: readonly Miss[];
+}
+
+export type Mask = (text: string) => string;
+
+const MOST_LISTED = 10;
+const LONGEST_SHOWN = 200;
+
+export const missAt = ({ file, line }: Pick<Place, "file" | "line">, ...lines: string[]): Miss => ({
+  file,
+  line,
+  message: lines.join("\n"),
+});
+
+/** Turns a refusal into misses, at `at` unless it knows its own line. */
+export async function orMisses(
+  at: Pick<Place, "file" | "line">,
+  work: () => Miss[] | Promise<Miss[]>,
+): Promise<Miss[]> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof ProblemsError)
+      return error.problems.map((problem) => missAt(problem, withRemedy(problem.cause, problem.remedy)));
+    if (error instanceof SquallError) return [missAt(at, explain(error))];
+    throw error;
+  }
+}
+
+/** Masks before it cuts, since part of a secret would not be recognised. */
+export function shortened(text: string, mask: Mask, length = LONGEST_SHOWN): string {
+  const masked = mask(text);
+  return masked.length > length ? `${masked.slice(0, length).toWellFormed()}…` : masked;
+}
+
+/** The first few, and how many more there are. */
+export const firstOf = (lines: readonly string[], most = MOST_LISTED): string[] =>
+  lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : [...lines];

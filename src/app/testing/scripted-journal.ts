@@ -1,0 +1,43 @@
+import type { WorkflowTest } from "../../compile/workflow-test.ts";
+import { SquallError } from "../../model/errors.ts";
+import type { Approvals } from "../../ports/approvals.ts";
+import type { Journal } from "../../ports/journal.ts";
+import type { Vault } from "../../ports/vault.ts";
+
+/** Who decides where a task names no approvers. */
+const APPROVER = "test";
+
+interface Script {
+  readonly workflow: string;
+  readonly test: WorkflowTest;
+  readonly vault: Vault;
+}
+
+/** The names of the tasks that an address such as `each[2]/ask#3` leads through. */
+export const tasksAlong = (address: string): string[] =>
+  address.split("/").map((segment) => segment.replace(/[[#].*/, ""));
+
+const overriding = <T extends object>(base: T, changes: Partial<T>): T =>
+  Object.assign(Object.create(base), changes);
+
+/** An empty journal that has the test's kept values, and in which each question is answered as it is asked. */
+export function scriptedJournal(journal: Journal, { workflow, test, vault }: Script): Journal {
+  const kept = test.kept.map(({ name, value }) => ({
+    name,
+    sealed: vault.seal(JSON.stringify(value)),
+    runNumber: 0,
+  }));
+  const ask: Approvals["ask"] = async (question) => {
+    const task = tasksAlong(question.address).at(-1);
+    const verdict = test.approvals.find(({ name }) => name === task)?.verdict ?? "approve";
+    if (verdict === "expire" && !question.expiresAt)
+      throw new SquallError("The test lets it expire, but it has no timeout.", "Give it one.");
+    const approval = await journal.approvals.ask(question);
+    const decision = { approved: verdict === "approve", by: question.approvers[0] ?? APPROVER };
+    return verdict === "expire" ? approval : { ...approval, decision };
+  };
+  return overriding(journal, {
+    keptValues: async (_, name) => (name === workflow ? kept : []),
+    approvals: overriding(journal.approvals, { ask }),
+  });
+}

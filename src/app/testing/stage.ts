@@ -1,0 +1,168 @@
+import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { openKeyVault } from "../../adapters/disk/key-vault.ts";
+import { openStores } from "../../adapters/sql-journal/index.ts";
+import type { EnvironmentSettings } from "../../compile/project-settings.ts";
+import type { WorkflowTest } from "../../compile/workflow-test.ts";
+import type { Services } from "../../engine/context.ts";
+import { Secrets } from "../../engine/secrets.ts";
+import { Names } from "../../expression/names.ts";
+import { SquallError } from "../../model/errors.ts";
+import { formatStorageUri } from "../../model/storage-uri.ts";
+import { formatTableName } from "../../model/table-name.ts";
+import type { Mail } from "../../ports/mail.ts";
+import type { LoadResult, ReadOptions, TableDestination } from "../../ports/warehouse-jobs.ts";
+import { objectsAt } from "../../tasks/storage/objects.ts";
+import { plainConnection, secretsOf } from "../connections.ts";
+import { type DataServices, openLocalServices } from "../data-services.ts";
+import { withinProcess } from "../outside.ts";
+import type { Project } from "../project.ts";
+import { pythonHost } from "../python-host.ts";
+import { CannedHttp } from "./canned-http.ts";
+import { FileServers } from "./file-servers.ts";
+import { LeapingClock } from "./leaping-clock.ts";
+import { connectionsOf, storesFor } from "./python-stores.ts";
+import { scriptedJournal } from "./scripted-journal.ts";
+
+export interface Setting {
+  readonly project: Project;
+  readonly environment: EnvironmentSettings;
+  readonly workflow: string;
+  readonly test: WorkflowTest;
+  /** Empty, and the test's own. */
+  readonly folder: string;
+}
+
+/**
+ * The world in which one test runs. It is built from parts and not from a `Workspace`, so that no setting of the
+ * project or of the process can lead it to a real warehouse, journal or server.
+ */
+export class Stage {
+  readonly project: Project;
+  readonly services: Services;
+  readonly http: CannedHttp;
+  readonly servers = new FileServers();
+  readonly mail: Mail[] = [];
+  readonly secrets = new Secrets();
+  private readonly folder: string;
+
+  static async open(setting: Setting): Promise<Stage> {
+    const { environment, test, folder } = setting;
+    const names = new Names(environment);
+    const clock = new LeapingClock(test.time ?? Date.now());
+    const given = test.tables.map(({ name }) => formatTableName(names.table(name)));
+    const tables = environment.tables.filter(
+      ({ table }) => !given.includes(formatTableName(names.table(formatTableName(table)))),
+    );
+    const data = await openLocalServices({
+      environment: { ...environment, tables },
+      names,
+      directory: folder,
+      madeUpTime: () => clock.now(),
+    });
+    return new Stage(setting, names, clock, data);
+  }
+
+  private constructor(
+    { project, environment, workflow, test, folder }: Setting,
+    names: Names,
+    readonly clock: LeapingClock,
+    { warehouse, objectStore }: DataServices,
+  ) {
+    const connections = [...connectionsOf(test)];
+    for (const secret of connections.flatMap(([, stored]) => secretsOf(stored)))
+      this.secrets.addCredential(secret);
+    const plain = new Map(connections.map(([id, stored]) => [id, plainConnection(stored)]));
+    const python = pythonHost(project, async () => storesFor(project, test));
+    const vault = openKeyVault(join(folder, "key"));
+    const { journal } = openStores(join(folder, "journal.db"), clock);
+    this.project = project;
+    this.folder = folder;
+    this.http = new CannedHttp(project, test.replies, plain, clock);
+    this.services = {
+      environment,
+      names,
+      clock,
+      vault,
+      objectStore,
+      warehouse: clock.heldBy(warehouse),
+      journal: scriptedJournal(journal, { workflow, test, vault }),
+      python: { ...python, start: async (...call) => clock.heldBy(await python.start(...call)) },
+      clear: async () => ({ runUser: null }),
+      library: () => project.library(),
+      outside: {
+        ...withinProcess,
+        http: this.http,
+        transfer: this.servers,
+        mailer: {
+          send: async (mail) => {
+            this.mail.push(mail);
+            return "Kept for the test.";
+          },
+        },
+      },
+    };
+  }
+
+  /**
+   * Loads a file of this machine, or bytes, creating the table's dataset if it is missing. `name` stands for the
+   * source in errors, and its extension gives the format of bytes.
+   */
+  async load(
+    name: string,
+    source: string | Buffer,
+    options: ReadOptions,
+    destination: TableDestination,
+  ): Promise<LoadResult> {
+    const { warehouse } = this.services;
+    const id = randomUUID().replaceAll("-", "");
+    const file =
+      typeof source === "string"
+        ? source
+        : join(this.folder, `${id}_${name.replace(/[^\w.]/g, "_").slice(-100)}`);
+    if (typeof source !== "string") await writeFile(file, source);
+    await warehouse.createDataset(destination.table);
+    // A few made-up rows are too little to tell a header by.
+    const job = { source: { file }, options: { ...options, header: options.header ?? true }, destination };
+    return warehouse.load({ ...job, key: { id, location: warehouse.location } }).catch((error: unknown) => {
+      throw error instanceof SquallError
+        ? new SquallError(error.message.replaceAll(file, name), error.remedy)
+        : error;
+    });
+  }
+
+  /** By its URI, or as `CONNECTION:PATH`. */
+  async writeFile(name: string, bytes: Buffer): Promise<void> {
+    if (!name.startsWith("gs://")) return this.servers.put(name, bytes);
+    const { names, objectStore } = this.services;
+    await objectStore.createBucket(names.uri(name).bucket);
+    await objectStore.write(names.uri(name), Readable.from([bytes]));
+  }
+
+  /** The names of the files that a name, perhaps with `*`, stands for. */
+  async filesAt(name: string): Promise<string[]> {
+    if (!name.startsWith("gs://")) return this.servers.namesLike(name);
+    const { names, objectStore } = this.services;
+    const bucket = name.split("/")[2] as string;
+    const found: string[] = [];
+    for await (const { uri } of objectsAt(objectStore, names.uri(name)))
+      found.push(formatStorageUri({ ...uri, bucket }));
+    return found;
+  }
+
+  async readFile(name: string): Promise<Buffer> {
+    const { names, objectStore } = this.services;
+    return name.startsWith("gs://")
+      ? buffer(await objectStore.read(names.uri(name)))
+      : (this.servers.get(name) as Buffer);
+  }
+
+  readonly mask = (text: string): string => this.secrets.mask(text);
+
+  async close(): Promise<void> {
+    await Promise.all([this.services.warehouse.close(), this.services.journal.close()]);
+  }
+}

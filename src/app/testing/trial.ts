@@ -1,0 +1,111 @@
+import type { Plan } from "../../compile/plan.ts";
+import type { WorkflowTest } from "../../compile/workflow-test.ts";
+import { startRun } from "../../engine/index.ts";
+import type { Schema } from "../../model/data-type.ts";
+import type { Place } from "../../model/problem.ts";
+import type { Run, RunEvent } from "../../model/run.ts";
+import type { TableName } from "../../model/table-name.ts";
+import { formatDuration } from "../../model/units.ts";
+import type { Revision } from "../../ports/project-files.ts";
+import { FUNCTIONS } from "../../tasks/index.ts";
+import { describeRequest } from "./canned-http.ts";
+import { bytesOf } from "./fixtures.ts";
+import { loadInputTable } from "./input-tables.ts";
+import { judgeFile, judgeTable } from "./judge-data.ts";
+import { judgeMail, judgeRequests } from "./judge-messages.ts";
+import { judgeEnding, judgeParameters } from "./judge-run.ts";
+import type { LeapingClock } from "./leaping-clock.ts";
+import { firstOf, type Miss, missAt, orMisses, shortened } from "./report.ts";
+import type { Stage } from "./stage.ts";
+
+const LONGEST_REQUEST = 1000;
+
+export interface Trial {
+  readonly plan: Plan;
+  readonly revision: Revision;
+  readonly test: WorkflowTest;
+  /** Of the real table, where that is known with no network. */
+  schemaOf(table: TableName): Promise<Schema | undefined>;
+  readonly signal?: AbortSignal;
+}
+
+/** Sets the stage, runs the workflow, and gives the ways in which the test was not met. */
+export async function runTrial(stage: Stage, trial: Trial): Promise<Miss[]> {
+  const { plan, revision, test } = trial;
+  noteSecrets(stage, trial);
+  const unready = await giveInputs(stage, trial);
+  if (unready.length > 0) return unready;
+
+  const given = Object.fromEntries(test.parameters.map(({ name, value }) => [name, value]));
+  const timeout = AbortSignal.timeout(test.timeoutMs);
+  const signal = AbortSignal.any([timeout, trial.signal ?? timeout]);
+  const watch = { signal, secrets: stage.secrets, observe: timekeeper(stage.clock) };
+  const run = await (await startRun(stage.services, { plan, revision, arguments: given }, watch)).ended;
+  if (stage.http.unanswered.length > 0) {
+    const asked = stage.http.unanswered.map((sent) =>
+      shortened(describeRequest(sent), stage.mask, LONGEST_REQUEST),
+    );
+    return [
+      missAt(
+        test.replies[0]?.at ?? test.at,
+        "The test has no reply under http for:",
+        ...firstOf([...new Set(asked)]),
+      ),
+    ];
+  }
+  if (run.status === "cancelled" && timeout.aborted)
+    return [
+      missAt(
+        test.at,
+        `The run was stopped after ${formatDuration(test.timeoutMs)}. If it needs longer, raise the test's timeout.`,
+      ),
+    ];
+  const wrongEnding = judgeEnding(run, test);
+  return wrongEnding.length > 0 ? wrongEnding : judgeResults(stage, trial, run);
+}
+
+/** The run learns of the others. It may never see one that the test only expects. */
+function noteSecrets({ secrets }: Stage, { plan, test }: Trial): void {
+  for (const { name, value } of test.expect.parameters) {
+    if (value.kind === "scalar" && plan.parameters.get(name)?.type === "secret") secrets.add(value.text);
+  }
+}
+
+async function giveInputs(stage: Stage, { test, schemaOf }: Trial): Promise<Miss[]> {
+  const misses: Miss[] = [];
+  const give = async (at: Place, work: () => Promise<void>): Promise<void> =>
+    void misses.push(...(await orMisses(at, () => work().then(() => []))));
+  for (const table of test.tables) {
+    const name = stage.services.names.table(table.name);
+    await give(table.at, async () => loadInputTable(stage, table, await schemaOf(name)));
+  }
+  for (const file of test.files)
+    await give(file.at, async () => stage.writeFile(file.name, await bytesOf(stage.project, file)));
+  return misses;
+}
+
+async function judgeResults(stage: Stage, { test }: Trial, run: Run): Promise<Miss[]> {
+  const { tables, files, mail, requests, parameters } = test.expect;
+  const misses: Miss[][] = [];
+  for (const table of tables) misses.push(await orMisses(table.at, () => judgeTable(stage, table)));
+  for (const file of files) misses.push(await orMisses(file.at, () => judgeFile(stage, file)));
+  if (mail) misses.push(await orMisses(mail.at, () => judgeMail(stage, mail)));
+  if (requests) misses.push(await judgeRequests(stage, requests));
+  if (parameters.length > 0) misses.push(await judgeParameters(stage, run, parameters));
+  return misses.flat();
+}
+
+/** Holds the clock while one of Squall's own functions works. Control flow only waits, and Python holds it itself. */
+function timekeeper(clock: LeapingClock): (event: RunEvent) => void {
+  const working = new Map<string, () => void>();
+  return (event) => {
+    if (event.type !== "entry") return;
+    const { address, status, kind, function: name } = event.entry;
+    const key = `${event.run.id}/${address}`;
+    clock.noteEvent();
+    working.get(key)?.();
+    working.delete(key);
+    if (status === "running" && kind === "task" && FUNCTIONS.has(name) && !name.startsWith("flow."))
+      working.set(key, clock.hold());
+  };
+}
