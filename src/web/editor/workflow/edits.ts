@@ -88,14 +88,18 @@ export function duplicateTask(text: string, path: Path, name: string): string {
 
 const escaped = (name: string): string => name.replace(/\W/g, "\\$&");
 
-/** Also renames what refers to the task: `<var_TASK_output>` and its kin, `input`, `needs` and jumps. */
+/** Also renames what refers to the task: `<var_TASK_output>` and its kin, `input`, `needs`, jumps and tests. */
 export function renameTask(text: string, path: Path, name: string, within: Path = []): string {
   const old = escaped(`${path.at(-1)}`);
   const outcome = new RegExp(`\\bvar_${old}_(?=(output|return|failed|failure_message)\\b)`, "g");
-  return rewrite(rename(text, path, name), (value, at) => {
+  const renamed = rename(text, path, name);
+  const tested =
+    within.length > 0 ? renamed : renameInTests(renamed, [["approvals"]], `${path.at(-1)}`, name);
+  return rewrite(tested, (value, at) => {
     if (!isWithin(at, within)) return value;
     const { task, rest } = splitAtTask(at);
-    const isLink = task && /^((input|needs)(,\d+)?|args,cases,\d+,jump)$/.test(rest.join());
+    const links = task ? /^((input|needs)(,\d+)?|args,cases,\d+,jump)$/ : /^tests,\d+,expect,failure,task$/;
+    const isLink = links.test(rest.join());
     return isLink
       ? value.replace(new RegExp(`^${old}(?=\\.|$)`), () => name)
       : value.replace(outcome, () => `var_${name}_`);
@@ -104,10 +108,22 @@ export function renameTask(text: string, path: Path, name: string, within: Path 
 
 export function renameParameter(text: string, old: string, name: string): string {
   const mention = new RegExp(`\\b${escaped(old)}\\b`, "g");
-  return rewrite(rename(text, ["parameters", old], name), (value, at) =>
+  const places = [["parameters"], ["kept"], ["expect", "parameters"]];
+  return rewrite(renameInTests(rename(text, ["parameters", old], name), places, old, name), (value, at) =>
     // An inherited name is also the child's, which has not changed.
     splitAtTask(at).rest[1] === "inherit" ? value : value.replace(mention, () => name),
   );
+}
+
+/** Renames a key in some of the mappings that each test has. */
+function renameInTests(text: string, places: readonly Path[], old: string, name: string): string {
+  const tests = entriesOf(nodeAt(parse(text).root, "tests"));
+  return tests
+    .flatMap(({ key }) => places.map((place) => ["tests", key, ...place, old]))
+    .reduce(
+      (result, path) => (nodeAt(parse(result).root, ...path) ? rename(result, path, name) : result),
+      text,
+    );
 }
 
 export const declareParameter = (text: string, name: string): string =>
