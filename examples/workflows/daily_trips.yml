@@ -35,3 +35,27 @@ tasks:
           write: overwrite
           partition_by: day
           cluster_by: station
+
+tests:
+  - name: rebuilds three days and leaves the older ones alone
+    execution_date: 2016-02-16T06:00
+    tables:
+      bigquery-public-data:san_francisco.bikeshare_trips:
+        - { start_date: 2016-02-12 10:00:00, start_station_name: Market St }
+        - { start_date: 2016-02-13 10:00:00, start_station_name: Market St }
+        - { start_date: 2016-02-15 08:00:00, start_station_name: Market St }
+        - { start_date: 2016-02-15 17:30:00, start_station_name: Market St }
+        - { start_date: 2016-02-16 01:00:00, start_station_name: Market St }
+      reports.daily_trips:
+        partition_by: day
+        cluster_by: station
+        rows:
+          - { day: 2016-02-12, station: Market St, trips: 70 }
+          - { day: 2016-02-14, station: Market St, trips: 80 }
+          - { day: 2016-02-15, station: Market St, trips: 90 }
+    expect:
+      tables:
+        reports.daily_trips:
+          - { day: 2016-02-12, station: Market St, trips: 70 }
+          - { day: 2016-02-13, station: Market St, trips: 1 }
+          - { day: 2016-02-15, station: Market St, trips: 2 }

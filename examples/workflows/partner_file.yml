@@ -50,3 +50,35 @@ tasks:
           started_at = delivered.started_at, station = delivered.station, bike = delivered.bike,
           zip_code = delivered.zip_code
         WHEN NOT MATCHED THEN INSERT ROW;
+
+tests:
+  - name: a corrected delivery updates one trip and adds another, once
+    execution_date: 2016-02-02T08:00
+    tables:
+      reports.partner_trips:
+        - { trip_id: 9000, started_at: 2016-01-31 07:00:00, station: Market St, bike: 5, zip_code: "94107" }
+        - { trip_id: 9001, started_at: 2016-02-01 08:05:00, station: Wrong St, bike: 17, zip_code: "02134" }
+    files:
+      gs://inbox/trips/monday.csv: |
+        Trip ID,Start Date,Start Station,Bike #,Zip Code
+        9001,2/1/2016 8:05,Market St,17,02134
+        9002,2/1/2016 9:40,Ferry Building,230,94107
+        9002,2/1/2016 9:40,Ferry Building,230,94107
+    expect:
+      tables:
+        reports.partner_trips:
+          - { trip_id: 9000, started_at: 2016-01-31 07:00:00, station: Market St, zip_code: 94107 }
+          - { trip_id: 9001, started_at: 2016-02-01 08:05:00, station: Market St, zip_code: 02134 }
+          - { trip_id: 9002, started_at: 2016-02-01 09:40:00, station: Ferry Building, zip_code: 94107 }
+      files:
+        gs://archive/trips/20160202_1/monday.csv: { contains: Ferry Building }
+
+  - name: a bad row loads nothing
+    files:
+      gs://inbox/trips/monday.csv: |
+        Trip ID,Start Date,Start Station,Bike #,Zip Code
+        9001,2/1/2016 8:05,Market St,seventeen,02134
+    expect:
+      failure: { task: stage, message: seventeen }
+      tables:
+        reports.partner_trips: absent

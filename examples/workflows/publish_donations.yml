@@ -58,3 +58,40 @@ on_failure:
         It still shows the month before.
 
         <var_upstream_failure_message><var_build_failure_message><var_all_have_a_candidate_failure_message>
+
+tests:
+  - name: publishes last month's donations with their candidates
+    execution_date: 2016-03-01T08:00
+    tables:
+      bigquery-public-data:fec.cn16: &candidates
+        - { cand_name: CANDIDATE A, cand_pcc: C1 }
+        - { cand_name: CANDIDATE A AGAIN, cand_pcc: C1 }
+      bigquery-public-data:fec.indiv16:
+        - { cmte_id: C1, transaction_dt: 2016-01-31, transaction_amt: 10 }
+        - { cmte_id: C1, transaction_dt: 2016-02-29, transaction_amt: 25 }
+    expect:
+      tables:
+        reports.dashboard_donations: [{ cand_name: CANDIDATE A, transaction_dt: 2016-02-29, transaction_amt: 25 }]
+      mail: []
+
+  - name: keeps the old table, and tells the team, when a donation has no candidate
+    execution_date: 2016-03-01T08:00
+    tables:
+      bigquery-public-data:fec.cn16: *candidates
+      bigquery-public-data:fec.indiv16: [{ cmte_id: C9, transaction_dt: 2016-02-29, transaction_amt: 25 }]
+      reports.dashboard_donations: &january [{ cand_name: CANDIDATE A, transaction_dt: 2016-01-31 }]
+    expect:
+      failure: { task: all_have_a_candidate }
+      tables:
+        reports.dashboard_donations: *january
+      mail:
+        - { to: data-team@example.com, contains: [match no candidate, C9] }
+
+  - name: gives up when the month's last days never come
+    execution_date: 2016-03-01T08:00
+    tables:
+      bigquery-public-data:fec.indiv16: [{ cmte_id: C1, transaction_dt: 2016-02-20, transaction_amt: 25 }]
+    expect:
+      failure: { task: upstream, message: timed out }
+      mail:
+        - { subject: The donations dashboard was not refreshed }

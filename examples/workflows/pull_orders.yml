@@ -47,3 +47,41 @@ tasks:
     args:
       sql: SELECT IFNULL(FORMAT_TIMESTAMP('%FT%TZ', MAX(updated_at)), :var_since) FROM reports.orders
       to_parameter: var_since
+
+tests:
+  - name: upserts every page and moves the watermark
+    kept: { var_since: "2016-02-01T00:00:00Z" }
+    tables:
+      reports.orders:
+        schema: { id: INT64, customer: STRING, total: NUMERIC, updated_at: TIMESTAMP }
+        rows:
+          - { id: 9007199254740993, customer: Customer 1, total: 10, updated_at: 2016-02-01 00:00:00 }
+    http:
+      - url: /orders
+        body:
+          orders:
+            - { id: 9007199254740993, customer: Customer 1, total: 12.50, updated_at: "2016-02-02T09:00:00Z" }
+            - { id: 9007199254740994, customer: Customer 2, total: 5.95, updated_at: "2016-02-02T10:00:00Z" }
+          next_cursor: page2
+      - url: /orders?cursor=page2
+        body:
+          orders:
+            - { id: 9007199254740994, customer: Customer 2, total: 6.95, updated_at: "2016-02-02T11:00:00Z" }
+          next_cursor: null
+    expect:
+      tables:
+        reports.orders:
+          - { id: 9007199254740993, total: 12.50 }
+          - { id: 9007199254740994, total: 6.95 }
+      requests:
+        - url: /orders?updated_since=2016-02-01T00:00:00Z
+        - url: /orders?updated_since=2016-02-01T00:00:00Z&cursor=page2
+      parameters: { var_since: "2016-02-02T11:00:00Z" }
+
+  - name: writes nothing when the shop is down
+    http:
+      - { url: /orders, status: 503 }
+    expect:
+      failure: { task: fetch, message: answered 503 }
+      tables:
+        reports.orders: []

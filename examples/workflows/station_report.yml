@@ -34,3 +34,19 @@ tasks:
       connection: <var_deliver_to>
       uri: <var_export_output>
       path: reports/
+
+tests:
+  - name: delivers one station's trips by day
+    parameters: { var_station: Market St, var_deliver_to: clients }
+    tables:
+      bigquery-public-data:san_francisco.bikeshare_trips:
+        - { start_station_name: Market St, start_date: 2016-02-02 08:00:00, duration_sec: 100 }
+        - { start_station_name: Market St, start_date: 2016-02-01 08:00:00, duration_sec: 600 }
+        - { start_station_name: Market St, start_date: 2016-02-01 09:00:00, duration_sec: 300 }
+        - { start_station_name: Ferry Building, start_date: 2016-02-01 09:00:00, duration_sec: 60 }
+    expect:
+      files:
+        clients:reports/Market St.csv: |
+          day,trips,average_minutes
+          2016-02-01,2,7.5
+          2016-02-02,1,1.7

@@ -23,3 +23,16 @@ tasks:
           arguments:
             var_station: <var_row[name]>
           inherit: var_deliver_to
+
+tests:
+  - name: writes one file for each station, whatever its name, and delivers none
+    tables:
+      bigquery-public-data:san_francisco.bikeshare_trips:
+        - { start_station_name: Market St, start_date: 2016-02-01 08:00:00 }
+        - { start_station_name: Market St, start_date: 2016-02-01 09:00:00 }
+        - { start_station_name: 5th / Howard, start_date: 2016-02-01 09:00:00 }
+    expect:
+      files:
+        gs://reports/stations/Market St.csv: [{ day: 2016-02-01, trips: 2 }]
+        gs://reports/stations/5th %2F Howard.csv: [{ day: 2016-02-01, trips: 1 }]
+        clients:*: absent

@@ -55,3 +55,34 @@ tasks:
     args:
       table: <var_destination_table>_<var_reporting_year><var_reporting_month>
       uri: gs://<var_destination_storage>_<var_reporting_year><var_reporting_month>.csv
+
+tests:
+  - name: ranks presidential candidates by their donations in a leap February
+    parameters: { var_reporting_year: 2016, var_reporting_month: 02 }
+    tables:
+      bigquery-public-data:fec.cn16:
+        - { cand_name: CANDIDATE A, cand_office: P, cand_pcc: C1 }
+        - { cand_name: CANDIDATE B, cand_office: P, cand_pcc: C2 }
+        - { cand_name: SENATE CANDIDATE, cand_office: S, cand_pcc: C3 }
+      bigquery-public-data:fec.indiv16:
+        - { cmte_id: C1, transaction_dt: 2016-01-31, transaction_amt: 1 }
+        - { cmte_id: C1, transaction_dt: 2016-02-15, transaction_amt: 500 }
+        - { cmte_id: C2, transaction_dt: 2016-02-01, transaction_amt: 10 }
+        - { cmte_id: C2, transaction_dt: 2016-02-29, transaction_amt: 25 }
+        - { cmte_id: C2, transaction_dt: 2016-03-01, transaction_amt: 2 }
+        - { cmte_id: C3, transaction_dt: 2016-02-15, transaction_amt: 900 }
+    expect:
+      tables:
+        myDataset.topCandidates_201602:
+          - { cand_name: CANDIDATE A, donations: 1, amount: 500 }
+          - { cand_name: CANDIDATE B, donations: 2, amount: 35 }
+      files:
+        gs://myBucket/topCandidates_201602.csv: |
+          cand_name,donations,amount
+          CANDIDATE B,2,35
+          CANDIDATE A,1,500
+
+  - name: refuses a month of one digit
+    parameters: { var_reporting_month: 2 }
+    expect:
+      failure: { task: validate_reporting_month, message: two digits }

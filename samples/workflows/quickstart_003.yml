@@ -26,3 +26,21 @@ tasks:
             var_reporting_month: <var_iterate_month[month]>
             var_destination_table: myProject:myDataset.topCandidates
             var_destination_storage: myBucket/topCandidates
+
+tests:
+  - name: reports January to March, and no later month
+    tables:
+      bigquery-public-data:fec.cn16:
+        - { cand_name: CANDIDATE A, cand_office: P, cand_pcc: C1 }
+      bigquery-public-data:fec.indiv16:
+        - { cmte_id: C1, transaction_dt: 2016-01-31, transaction_amt: 10 }
+        - { cmte_id: C1, transaction_dt: 2016-03-01, transaction_amt: 30 }
+        - { cmte_id: C1, transaction_dt: 2016-04-01, transaction_amt: 40 }
+    expect:
+      tables:
+        myDataset.topCandidates_201601: [{ amount: 10 }]
+        myDataset.topCandidates_201602: []
+        myDataset.topCandidates_201603: [{ amount: 30 }]
+        myDataset.topCandidates_201604: absent
+      files:
+        gs://myBucket/topCandidates_201603.csv: [{ cand_name: CANDIDATE A, donations: 1, amount: 30 }]
