@@ -14,7 +14,7 @@ export type SecretsOf = (workflow?: string) => ReadonlySet<string>;
 interface Spot {
   /** Finds the same secret in another version of the text. */
   readonly identity: string;
-  readonly path: readonly string[];
+  readonly path: Problem["path"];
   readonly value: string;
   readonly start: number;
   readonly end: number;
@@ -85,11 +85,11 @@ function replace(text: string, spots: readonly Spot[], spell: (spot: Spot) => st
   return pieces.join("") + text.slice(spots.at(-1)?.end ?? 0);
 }
 
-/** The values of secret parameters: their own, an environment's, and what a task passes. In the order of the text. */
+/** The values of secret parameters: their own, an environment's, a test's, and what a task passes, in the text's order. */
 function findSecrets(text: string, document: yaml.Document.Parsed, secretsOf: SecretsOf): Spot[] {
   const tree = new Tree(document);
   const spots = new Map<number, Spot>();
-  const add = (node: unknown, identity: string, path: readonly string[]): void => {
+  const add = (node: unknown, identity: string, path: Spot["path"]): void => {
     if (!yaml.isScalar(node) || !node.range || node.tag?.startsWith("!")) return;
     const [start] = node.range;
     const value = String(node.value);
@@ -100,6 +100,8 @@ function findSecrets(text: string, document: yaml.Document.Parsed, secretsOf: Se
   for (const [name, parameter] of tree.entriesAt(document.contents, "parameters")) {
     if (!tree.textsAt(parameter, "type").some((type) => type.toLowerCase() === "secret")) continue;
     for (const value of tree.at(parameter, "value")) add(value, name, ["parameters", name, "value"]);
+    for (const { test, path, value } of tree.testValuesOf(document.contents, name))
+      add(value, `${test}/${path.slice(2).join("/")}`, path);
   }
   for (const [environment, settings] of tree.entriesAt(document.contents, "environments")) {
     for (const [name, value] of tree.entriesAt(settings, "parameters")) {
@@ -152,6 +154,25 @@ class Tree {
         const path = [...above, list, name];
         yield { task, path };
         yield* this.tasksIn(task, path);
+      }
+    }
+  }
+
+  /** What each test gives the parameter, or expects of it. */
+  *testValuesOf(
+    root: unknown,
+    name: string,
+  ): Generator<{ test: string; path: Spot["path"]; value: unknown }> {
+    const tests = this.at(root, "tests").flatMap((list) => (yaml.isSeq(list) ? list.items : []));
+    for (const [index, node] of tests.entries()) {
+      const test = this.textsAt(node, "name").join();
+      for (const keys of [
+        ["parameters", name],
+        ["kept", name],
+        ["expect", "parameters", name],
+      ]) {
+        const values = keys.reduce((nodes, key) => nodes.flatMap((each) => this.at(each, key)), [node]);
+        for (const value of values) yield { test, path: ["tests", index, ...keys], value };
       }
     }
   }
