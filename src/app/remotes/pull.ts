@@ -4,6 +4,7 @@ import { readIfFile, refuseLinks, writeChanges } from "../../adapters/project-st
 import { SquallError } from "../../model/errors.ts";
 import { checkPaths, checkSizes, foldPath } from "../../model/project-paths.ts";
 import type { Contents, FileChange } from "../../ports/project-store.ts";
+import { stateFolder } from "../project-folder.ts";
 import type { RemoteClient } from "./client.ts";
 import { actionOf, Comparison, type Difference, type SyncOptions, type SyncReport } from "./comparison.ts";
 import { unmaskFile } from "./masking.ts";
@@ -42,6 +43,8 @@ export function pull(
     checkPaths([...result.keys()]);
     checkSizes(sizesOf(result));
     if (dryRun) return { ...report, outcome: "planned" };
+    // It holds what is needed to undo a pull that stops half way.
+    stateFolder(root);
     if (!writeChanges(root, files))
       throw new SquallError("A file changed here during the pull, so nothing was written.", "Pull again.");
     writeMemory(root, client.remote, memoryAfter(comparison, result, new Set(kept)));

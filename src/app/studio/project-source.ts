@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { DatabaseStore } from "../../adapters/project-store/database.ts";
 import { scanFolder } from "../../adapters/project-store/scan.ts";
 import { undoUnfinished } from "../../adapters/project-store/write.ts";
@@ -5,7 +6,7 @@ import { isWorkflowPath } from "../../compile/library.ts";
 import { explain, SquallError } from "../../model/errors.ts";
 import { formatCount } from "../../model/units.ts";
 import { Project } from "../project.ts";
-import { holdsDefinitions } from "../project-folder.ts";
+import { holdsDefinitions, stateFolder } from "../project-folder.ts";
 import { recordOrigins } from "../remotes/origins.ts";
 import type { StateOptions } from "../state.ts";
 import type { Studio } from "./studio.ts";
@@ -24,7 +25,7 @@ export function projectOf(studio: Studio, options: ProjectSourceOptions): Projec
     revisions: stores.projects,
     vault,
     clock,
-    cacheFolder: studio.statePath("cache"),
+    cacheFolder: join(stateFolder(options.root), "cache"),
     // A run has its workflows from the journal, so a save in the studio needs no new checkout.
     isCode: (path) => !isWorkflowPath(path),
   });
