@@ -1,19 +1,24 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import type { Team } from "../app/accounts/credentials.ts";
+import type { Team } from "../app/accounts/team.ts";
 import { UsageError } from "../model/errors.ts";
-import { inWorkspace } from "./invocation.ts";
+import { globalOptions } from "./invocation.ts";
 
 /** Whoever can open the journal needs no account to do this, so the audit log names nobody. */
 type Audit = (action: string, subject: string, detail?: string) => Promise<unknown>;
 
-export const inTeam = (command: Command, work: (team: Team, audit: Audit) => Promise<void>): Promise<void> =>
-  inWorkspace(command, async (workspace) => {
-    const stores = await workspace.stores();
-    return work({ stores, clock: workspace.clock }, (action, subject, detail) =>
-      stores.audit.append({ actor: null, action, subject, detail, outcome: "done" }),
-    );
-  });
+export async function inTeam(
+  command: Command,
+  work: (team: Team, audit: Audit) => Promise<void>,
+): Promise<void> {
+  const options = await globalOptions(command, { serving: true });
+  const { withTeam } = await import("../app/accounts/team.ts");
+  return withTeam(options, (team) =>
+    work(team, (action, subject, detail) =>
+      team.stores.audit.append({ actor: null, action, subject, detail, outcome: "done" }),
+    ),
+  );
+}
 
 /** Never from an argument, which the shell's history and the list of processes would show. */
 export async function readPassword(): Promise<string> {

@@ -21,6 +21,8 @@ export interface NewAccount extends Omit<Account, "disabled">, Pick<Login, "pass
 export interface AccountChange extends Partial<Pick<Account, "role" | "disabled">> {
   readonly email?: string | null;
   readonly passwordHash?: string;
+  /** The change is refused unless the account is still at this epoch. */
+  readonly epoch?: number;
 }
 
 /** Names and emails are found in any letter case. Keep the `name` that comes back, not the one that was asked for. */

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { addAccount, changeAccount, listAccounts } from "../../src/app/accounts/accounts.ts";
 import { holderOf } from "../../src/app/accounts/credentials.ts";
 import { signInWith } from "../../src/app/accounts/provider.ts";
@@ -98,6 +98,17 @@ describe.each(Object.entries(PLACES))("on %s", (_, emptyPlace) => {
     const checked = await team.stores.accounts.login({ name: "admin" });
     await changeAccount(team, "admin", { password: "another long password" });
     expect(await holderOf(team, "session", (await admit(team, HERE, checked, "")).session)).toBeUndefined();
+  });
+
+  test("a change of one's own password cannot undo a reset that overtakes it", async () => {
+    const team = await newTeam();
+    const { attempts } = team.stores;
+    const reset = { name: "admin", password: "another long password" };
+    // This is called once the current password has been found right.
+    vi.spyOn(attempts, "takeBack").mockImplementationOnce(() => changeAccount(team, "admin", reset));
+    const change = changeOwnPassword(team, HERE, "admin", { current: PASSWORD, password: PASSWORD });
+    await expect(change).rejects.toThrow("admin was changed meanwhile.");
+    expect(await signIn(team, HERE, reset)).toBeDefined();
   });
 
   test("a token records its use, expires, and is revoked only through its holder", async () => {

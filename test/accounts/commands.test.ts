@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { squall, squallJson, start } from "../support/cli.ts";
+import { freshDatabase, variablesFor } from "../support/postgres.ts";
 import { makeProject } from "../support/project.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { ask, PASSWORD, signInAt } from "./support.ts";
 
 test("the command line makes the first admin, and manages accounts beside a running server", async () => {
@@ -31,4 +33,12 @@ test("the command line makes the first admin, and manages accounts beside a runn
   const { status, stderr } = await run("user disable admin");
   expect([status, stderr]).toEqual([1, expect.stringContaining("admin is the last admin.")]);
   expect((await run("user ls")).stdout).toMatch(/admin +admin +password\nrobot +editor +service identity\n$/);
+});
+
+test("with a database, the first admin needs no project folder", async () => {
+  const env = variablesFor(await freshDatabase());
+  await squall(scratchFolder(), ["user", "add", "admin", "--role", "admin"], { env, input: PASSWORD });
+  expect(await squallJson(scratchFolder(), ["user", "ls"], { env })).toMatchObject([
+    { name: "admin", hasPassword: true },
+  ]);
 });

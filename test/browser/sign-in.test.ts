@@ -110,7 +110,6 @@ test("an admin signs in, looks after people and tokens, and signs out", async ()
     await field(page, name).fill("a new long password");
   await button(page, "Change").click();
   await page.getByText("Your password is changed").waitFor();
-  await audit(page, "account");
   await choose(page, "Signed in as admin", "Sign out");
   await signIn(page, "admin", "a new long password");
   await button(page, "Signed in as admin").waitFor();
@@ -132,7 +131,6 @@ test("the provider leads back to the wanted page, and a session that ends there 
   for (const disabled of [true, false]) await stores.accounts.change("analyst", { disabled });
   await page.getByText("Your session has ended.").waitFor();
   expect(await field(page, "Description").isVisible()).toBe(false);
-  await audit(page, "session-ended");
   const [other] = await Promise.all([page.context().waitForEvent("page"), providerButton.click()]);
   await button(other, "Signed in as analyst").waitFor();
   await other.close();

@@ -75,14 +75,15 @@ export class SqlAccounts implements Accounts {
     return added.length > 0;
   }
 
-  change(name: string, { role, disabled, email, passwordHash }: AccountChange): Promise<void> {
+  change(name: string, { role, disabled, email, passwordHash, epoch }: AccountChange): Promise<void> {
     const endsSessions = disabled === true || email !== undefined || passwordHash !== undefined;
     return this.db.transaction().execute(async (db) => {
       // Or two admins could each demote the other.
       await takeTurn(db, "accounts");
       const update = db.updateTable("accounts").where("name", "=", name);
       const names = db.selectFrom("accounts").select("name");
-      await update
+      const { numUpdatedRows } = await update
+        .where("epoch", "=", epoch ?? sql<number>`epoch`)
         .set({
           role,
           disabled: disabled === undefined ? undefined : Number(disabled),
@@ -90,7 +91,8 @@ export class SqlAccounts implements Accounts {
           epoch: sql`epoch + ${Number(endsSessions)}`,
           ...(email !== undefined && { email: null, issuer: null, subject: null }),
         })
-        .execute();
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) throw new ConflictError(`${name} was changed meanwhile.`, "Sign in again.");
       if (email) {
         const holder = await names.where("email", "=", email.toLowerCase()).executeTakeFirst();
         if (holder)

@@ -1,17 +1,10 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Stores } from "../../adapters/sql-journal/index.ts";
 import type { Account } from "../../model/access.ts";
 import type { Credential, Login } from "../../ports/accounts.ts";
-import type { Clock } from "../../ports/clock.ts";
+import type { Team } from "./team.ts";
 
 /** So that a busy token does not cost a write for each call. */
 const USE_RECORDED_EVERY_MS = 60_000;
-
-/** Where a team's accounts are kept. A `Studio` is one. */
-export interface Team {
-  readonly stores: Pick<Stores, "accounts" | "credentials" | "attempts" | "audit">;
-  readonly clock: Clock;
-}
 
 export interface Issued {
   readonly credential: Credential;

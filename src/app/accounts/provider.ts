@@ -2,8 +2,8 @@ import type { OpenIdSettings } from "../../adapters/openid/provider.ts";
 import type { Role } from "../../model/access.ts";
 import { isAccountName, isEmail } from "../../model/account-name.ts";
 import type { Claims, IdentityProvider, Login } from "../../ports/accounts.ts";
-import type { Team } from "./credentials.ts";
 import { type Admission, admit, recordRefusal, type Visitor } from "./sessions.ts";
+import type { Team } from "./team.ts";
 import type { ProviderRefusal } from "./views.ts";
 
 export type { Challenge } from "../../ports/accounts.ts";

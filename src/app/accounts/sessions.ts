@@ -1,9 +1,10 @@
 import { ForbiddenError } from "../../model/errors.ts";
 import { DAY_MS } from "../../model/units.ts";
 import type { Login } from "../../ports/accounts.ts";
-import { changeAccount, loginNamed } from "./accounts.ts";
-import { holderOf, issue, type Team } from "./credentials.ts";
-import { matches } from "./passwords.ts";
+import { loginNamed } from "./accounts.ts";
+import { holderOf, issue } from "./credentials.ts";
+import { hashPassword, matches } from "./passwords.ts";
+import type { Team } from "./team.ts";
 import { throttled } from "./throttle.ts";
 
 export const LIFETIMES_MS = { session: 7 * DAY_MS, browser: 365 * DAY_MS };
@@ -88,9 +89,10 @@ export async function changeOwnPassword(
     );
   if (!(await tryPassword(team, visitor, { name, password: current }, login)))
     throw new ForbiddenError("The current password is wrong.", "Type it again, or ask an admin to reset it.");
-  await changeAccount(team, name, { password });
-  // Not read again: if an admin has reset the password meanwhile, this session must end too.
-  return newSecrets(team, visitor, { ...login, epoch: login.epoch + 1 });
+  // At that epoch, so that this cannot undo a reset that came while the passwords were being hashed.
+  const { account, epoch } = login;
+  await team.stores.accounts.change(account.name, { passwordHash: await hashPassword(password), epoch });
+  return newSecrets(team, visitor, { ...login, epoch: epoch + 1 });
 }
 
 /** What the browser held before stops counting. */

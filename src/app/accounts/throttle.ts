@@ -1,6 +1,7 @@
 import { SquallError } from "../../model/errors.ts";
 import { formatCount } from "../../model/units.ts";
-import { digestOf, type Team } from "./credentials.ts";
+import { digestOf } from "./credentials.ts";
+import type { Team } from "./team.ts";
 
 const WINDOW_MS = 15 * 60_000;
 

@@ -3,7 +3,8 @@ import { quote } from "../../model/suggest.ts";
 import { DAY_MS, parseDuration } from "../../model/units.ts";
 import type { Credential } from "../../ports/accounts.ts";
 import { loginNamed } from "./accounts.ts";
-import { issue, type Team } from "./credentials.ts";
+import { issue } from "./credentials.ts";
+import type { Team } from "./team.ts";
 import type { NewToken, TokenRequest, TokenView } from "./views.ts";
 
 const MOST_TOKENS = 100;
