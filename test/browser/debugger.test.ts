@@ -55,8 +55,8 @@ test("steps through a loop and a child, and runs one of their tasks alone", asyn
   await parameter("var_iterationid").getByText("3").waitFor();
 
   await page.getByRole("tab", { name: "YAML" }).click();
-  await page.locator(".cm-gutter").first().locator(".cm-gutterElement").first().click();
-  await panel.getByRole("button", { name: "Breakpoint on get_months", pressed: true }).waitFor();
+  await page.locator(".cm-gutter").first().locator(".cm-gutterElement").last().click();
+  await panel.getByRole("button", { name: "Breakpoint on get_data_for_month", pressed: true }).waitFor();
   await audit(page, "debugger-yaml");
   await button(panel, "Stop").click();
   expect(await runResult(page)).toContain("Cancelled");

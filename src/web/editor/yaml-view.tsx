@@ -34,8 +34,7 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
     ],
     [references],
   );
-  const view = useRef<EditorView>(undefined);
-  const debugGutter = useDebugGutter(view);
+  const debugGutter = useDebugGutter();
   const extensions = useMemo(() => [debugGutter, editing], [debugGutter, editing]);
   // Between checks the editor moves the marks along with the typing.
   const diagnostics = useMemo(
@@ -47,6 +46,7 @@ export function YamlView({ problems }: { problems: readonly Problem[] }): ReactN
     [problems, draft],
   );
 
+  const view = useRef<EditorView>(undefined);
   const revealed = use(RevealedContext);
   const [earlier] = useState(revealed);
   useEffect(() => {
