@@ -1,10 +1,12 @@
 import { allTasks, type Plan, type Task } from "../compile/plan.ts";
+import { flowOf } from "../compile/python-uses.ts";
 import { tasksAlong } from "../engine/address.ts";
 import { taskToRun } from "../engine/alone/plan.ts";
 import { batchesAreGone } from "../engine/alone/recall.ts";
 import { requestAlone, type Visit } from "../engine/alone/request.ts";
 import type { RunRequest } from "../engine/create.ts";
 import { allEntries } from "../engine/history.ts";
+import { isVisit } from "../model/debugging.ts";
 import { NotFoundError, UsageError } from "../model/errors.ts";
 import type { Entry, Run } from "../model/run.ts";
 import { quote } from "../model/suggest.ts";
@@ -53,7 +55,7 @@ export async function findVisit(workspace: Workspace, plan: Plan, call: AloneCal
       wanted === task.name
         ? await mostTelling(journal, run, task)
         : (await journal.getEntry(run.id, wanted))?.entry;
-    if (entry && isVisit(entry)) return { run, address: entry.address };
+    if (entry) return { run, address: entry.address };
   }
   throw new NotFoundError(
     `${named ? `Run ${named.id} never` : `No run of ${plan.name} in ${workspace.environment.name} has`} reached ${quote(wanted)}, so there are no values to run it with.`,
@@ -65,23 +67,33 @@ const listThem = ({ name }: Plan): string => `List its runs with: squall runs ls
 
 function taskNamedBy(plan: Plan, { task: address }: AloneCall): Task {
   const task = taskToRun(plan, tasksAlong(address.trim()).at(-1) ?? "");
-  const source = allTasks(plan).find(({ name, python }) => python && task.input.includes(name));
+  if (!isVisit(address.trim())) {
+    const remedy = `Name a task inside it, as in ${quote(`${address}/TASK`)}, or all of ${task.name}.`;
+    throw new UsageError(`${quote(address)} is one item of ${task.name}, not a task.`, remedy);
+  }
+  const source = allTasks(plan).find(
+    (first) =>
+      first !== task &&
+      first.python &&
+      isFirstOfFlow(plan, first) &&
+      flowOf(first, allTasks(plan)).includes(task),
+  );
   if (source) throw batchesAreGone(task.name, source.name);
   return task;
 }
+
+const isFirstOfFlow = (plan: Plan, { input }: Task): boolean =>
+  !allTasks(plan).some(({ name, python }) => python && input.includes(name));
 
 async function wholeRuns(workspace: Workspace, { name }: Plan): Promise<Run[]> {
   const runs = await listRuns(workspace, { workflow: name, limit: MOST_RUNS_SEARCHED });
   return runs.filter(({ origin }) => origin !== "task");
 }
 
-/** A loop's items and frozen rows, and a request's pages, stand under its name too. */
-const isVisit = ({ address }: Entry): boolean => !/[\])]$/.test(address);
-
 async function mostTelling(journal: Journal, run: Run, { name }: Task): Promise<Entry | undefined> {
   let last: Entry | undefined;
   for await (const { entry } of allEntries(journal, run.id, { task: name })) {
-    if (!isVisit(entry)) continue;
+    if (!isVisit(entry.address)) continue;
     if (entry.status === "failed" || entry.status === "ignored") return entry;
     last = entry;
   }

@@ -79,3 +79,6 @@ export interface DebugSession {
   /** What the run was last told. Null while it is paused. */
   readonly command: DebugCommand | null;
 }
+
+/** Whether an address is a task's own. A loop's items and frozen rows, and a request's pages, are not. */
+export const isVisit = (address: string): boolean => !/(]|\)(#\d+)?)$/.test(address);

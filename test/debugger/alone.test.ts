@@ -120,6 +120,7 @@ test("refuses what cannot be meant", async () => {
   const project = await ranOnce({ ...monthly(append("x")), other: { tasks: { note: append("y") } } });
   const other = await project.run("other");
   await expect(alone(project, "note", {}, other.id)).rejects.toThrow("is a run of other, not of w");
+  await expect(alone(project, "each[1]")).rejects.toThrow("is one item of each, not a task");
   await expect(alone(project, "notes")).rejects.toMatchObject({ remedy: "Did you mean note?" });
   await expect(alone(project, "each[9]/note", {}, project.earlier.id)).rejects.toThrow(
     'never reached "each[9]/note"',

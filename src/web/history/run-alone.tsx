@@ -2,6 +2,7 @@ import { Button } from "@mantine/core";
 import { IconFocus2 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
+import { isVisit } from "../../model/debugging.ts";
 import type { Entry, Run } from "../../model/run.ts";
 import { useApiMutation } from "../api/queries.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
@@ -21,8 +22,7 @@ export const confirmAlone = (
 export function RunAlone({ run, entry: { address } }: { run: Run; entry: Entry }): ReactNode {
   const navigate = useNavigate();
   const { mutateAsync, isPending } = useApiMutation("POST /api/runs/{id}/alone", ["/api/runs"]);
-  // Items, pages and the engine's own entries are no tasks.
-  if (/[\])]$/.test(address)) return null;
+  if (!isVisit(address)) return null;
   async function start(): Promise<void> {
     if (!(await confirmAlone(address, run))) return;
     await navigate(runLink((await mutateAsync({ id: run.id, body: { task: address } })).id));
