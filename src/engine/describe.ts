@@ -1,6 +1,7 @@
 import { entriesOf } from "../compile/argument.ts";
 import type { Task } from "../compile/plan.ts";
 import { locateInSql, quoteSqlLine } from "../compile/sql-position.ts";
+import { dollarsFor } from "../model/billing.ts";
 import { explain } from "../model/errors.ts";
 import type { Place } from "../model/problem.ts";
 import type { Entry } from "../model/run.ts";
@@ -13,13 +14,11 @@ import { PlacedError } from "./stops.ts";
 
 // How a task's end is put to people: in its entry, its log line and its error.
 
-const TIB = 1024 ** 4;
-
 export function reportOf(
   { rows, bytesProcessed, bytesBilled = 0, outputs, assign }: TaskResult,
   { secrets, services }: Family,
 ): Pick<Entry, "rows" | "usage" | "outputs" | "assigned"> {
-  const cost = (bytesBilled / TIB) * (services.environment.bigquery?.pricePerTib ?? 0);
+  const cost = dollarsFor(bytesBilled, services.environment);
   const isMetered = bytesProcessed !== undefined || bytesBilled > 0;
   const shown = Object.entries(assign ?? {}).map(([name, value]) => [name, toJson(value)]);
   return {

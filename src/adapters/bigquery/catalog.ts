@@ -142,7 +142,7 @@ export const storesRows = ({ type }: TableResource): boolean => type === "TABLE"
 const kindOf = (type = ""): TableSummary["kind"] => (type.endsWith("VIEW") ? "view" : "table");
 
 function describe(name: TableName, table: TableResource): TableInfo {
-  const { field: column, type: unit } = table.timePartitioning ?? {};
+  const { field: column = "_PARTITIONTIME", type: unit } = table.timePartitioning ?? {};
   const expiry = countOf(table.expirationTime);
   return {
     name,
@@ -152,7 +152,7 @@ function describe(name: TableName, table: TableResource): TableInfo {
     expiresAt: expiry ? new Date(expiry).toISOString() : undefined,
     viewSql: (table.view ?? table.materializedView)?.query,
     ...(storesRows(table) && { rowCount: countOf(table.numRows), bytes: countOf(table.numBytes) }),
-    partitionBy: column ? ({ column, unit } as TableInfo["partitionBy"]) : undefined,
+    partitionBy: table.timePartitioning ? ({ column, unit } as TableInfo["partitionBy"]) : undefined,
     clusterBy: table.clustering?.fields,
   };
 }

@@ -1,3 +1,4 @@
+import { billedFor } from "../../model/billing.ts";
 import type { Schema } from "../../model/data-type.ts";
 import type { Row } from "../../model/value.ts";
 import { WarehouseError } from "../../ports/warehouse.ts";
@@ -12,9 +13,6 @@ import { countOf, type JobResource, type QueryConfiguration, type TableField } f
 import { isPlainQuery } from "./sql.ts";
 
 export const PAGE_ROWS = 10_000;
-
-const MEBIBYTE = 2 ** 20;
-const LEAST_BILLED_BYTES = 10 * MEBIBYTE;
 
 /** How a job with no destination ended. */
 export interface Answer extends QueryResult {
@@ -127,12 +125,6 @@ export function costOf({ resource, results }: Ended): { bytesProcessed: number; 
 export function withCostOf<Result extends Metering>(earlier: Metering, result: Result): Result {
   const sum = (key: keyof Metering): number => (earlier[key] ?? 0) + (result[key] ?? 0);
   return { ...result, bytesProcessed: sum("bytesProcessed"), bytesBilled: sum("bytesBilled") };
-}
-
-/** BigQuery's rule: whole megabytes, and at least ten for each table read. */
-function billedFor(bytesProcessed: number, tables = 1): number {
-  if (bytesProcessed === 0) return 0;
-  return Math.max(tables * LEAST_BILLED_BYTES, Math.ceil(bytesProcessed / MEBIBYTE) * MEBIBYTE);
 }
 
 const resultChanged = (read: number, expected: number): WarehouseError =>

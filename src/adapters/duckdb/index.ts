@@ -1,12 +1,15 @@
 import type { Warehouse } from "../../ports/warehouse.ts";
 import type { LocalWarehouseOptions } from "./options.ts";
+import type { LocalWarehouse } from "./warehouse.ts";
 
 export type { LocalWarehouseOptions, Seed } from "./options.ts";
 
 /** Cheap: DuckDB and the translator are imported, and the file is opened, on first use. */
-export function openLocalWarehouse(options: LocalWarehouseOptions): Warehouse {
-  let loading: Promise<Omit<Warehouse, "location">> | undefined;
-  const load = (): Promise<Omit<Warehouse, "location">> => {
+export function openLocalWarehouse(
+  options: LocalWarehouseOptions,
+): Warehouse & Pick<LocalWarehouse, "preview"> {
+  let loading: Promise<LocalWarehouse> | undefined;
+  const load = (): Promise<LocalWarehouse> => {
     loading ??= import("./warehouse.ts").then(({ LocalWarehouse }) => new LocalWarehouse(options));
     return loading;
   };
@@ -30,6 +33,7 @@ export function openLocalWarehouse(options: LocalWarehouseOptions): Warehouse {
     listTables: async (dataset) => (await load()).listTables(dataset),
     describeTable: async (name) => (await load()).describeTable(name),
     deleteTable: async (name) => (await load()).deleteTable(name),
+    preview: async () => (await load()).preview(),
     close: async () => (await loading)?.close(),
   };
 }

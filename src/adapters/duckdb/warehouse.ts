@@ -28,6 +28,7 @@ import type {
   SnapshotJob,
 } from "../../ports/warehouse-jobs.ts";
 import { cancelled } from "./faults.ts";
+import { Database } from "./file/database.ts";
 import type { Scope } from "./file/locks.ts";
 import { Host } from "./jobs/host.ts";
 import { runForReading, runQueryJob } from "./jobs/queries.ts";
@@ -39,6 +40,7 @@ import {
   type SnapshotResult,
 } from "./jobs/transfers.ts";
 import type { LocalWarehouseOptions } from "./options.ts";
+import { Preview } from "./preview.ts";
 import { compileScript } from "./script/machine.ts";
 import { rehearse } from "./script/rehearsal.ts";
 import { createDataset, dropDataset, visibleDatasets } from "./store/datasets.ts";
@@ -166,6 +168,12 @@ export class LocalWarehouse implements Omit<Warehouse, "location"> {
       const { table } = partOf(requireTable(transaction, name), name.partition);
       await removeRows(transaction, table, inPartitionsSql(table, [name.partition]));
     });
+  }
+
+  preview(): Promise<Preview> {
+    return Database.existsIn(this.options.directory)
+      ? Preview.open(this.options, (work) => this.host.borrow(work))
+      : Preview.inMemory(this.options);
   }
 
   close(): Promise<void> {

@@ -1,3 +1,4 @@
+import { formatDollars } from "../../model/billing.ts";
 import { type Entry, LIVE_STATUSES, type Run } from "../../model/run.ts";
 import { formatCount, formatDuration } from "../../model/units.ts";
 import type { Json } from "../../model/value.ts";
@@ -21,8 +22,7 @@ export function durationOf({ startedAt, endedAt }: Run | Entry, now?: number): s
 }
 
 export function formatCost(dollars: number): string | undefined {
-  if (dollars === 0) return undefined;
-  return dollars < 0.005 ? "under $0.01" : `$${dollars.toFixed(2)}`;
+  return dollars === 0 ? undefined : formatDollars(dollars);
 }
 
 export const formatValue = (value: Json): string =>

@@ -72,6 +72,18 @@ export class Database implements Leased {
     }
   }
 
+  static existsIn(directory: string): boolean {
+    return existsSync(join(directory, "data", FILE_NAME));
+  }
+
+  /** An empty one that is never saved. `folder` holds its scratch space. */
+  static async inMemory(folder: string): Promise<Database> {
+    const configuration = { ...CONFIGURATION, temp_directory: join(folder, "spill") };
+    const database = new Database(await DuckDBInstance.create(":memory:", configuration), folder);
+    await database.prepare(LAYOUT);
+    return database;
+  }
+
   async connect(signal?: AbortSignal): Promise<Connection> {
     return new Connection(await this.instance.connect(), signal);
   }
@@ -81,7 +93,7 @@ export class Database implements Leased {
     openFolders.delete(this.folder);
   }
 
-  private async prepare(): Promise<void> {
+  private async prepare(layout = ""): Promise<void> {
     // Whatever is there was left by a process that died.
     rmSync(this.scratch, { recursive: true, force: true });
     mkdirSync(this.scratch);
@@ -89,6 +101,7 @@ export class Database implements Leased {
     const connection = await this.connect();
     try {
       const format = await connection.run(`
+        ${layout};
         ${settings.map(([name, value]) => `SET GLOBAL ${name} = ${quoteText(value)};`).join(" ")}
         SET allowed_directories = [${quoteText(this.scratch)}];
         SET enable_external_access = false;

@@ -87,6 +87,11 @@ export class Host {
     return latest && { done: latest.status === "done" };
   }
 
+  /** Keeps the file open until `work` ends, and does no chores on it. */
+  borrow(work: (database: Database) => Promise<void>): Promise<void> {
+    return this.lease.use(undefined, work);
+  }
+
   close(): Promise<void> {
     return this.lease.release();
   }

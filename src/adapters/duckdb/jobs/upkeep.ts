@@ -73,7 +73,8 @@ export class Upkeep implements Freshness {
   }
 }
 
-function stateOf({ table, file, options }: Seed): string {
+/** Changes whenever the seed must be loaded again. */
+export function stateOf({ table, file, options }: Seed): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats) return JSON.stringify({ file, bytes: stats.size, modified: stats.mtimeMs, options });
   throw new WarehouseError(`Table ${formatTableName(table)} is loaded from ${file}, which does not exist.`, {

@@ -1,12 +1,10 @@
 import type { TableRead } from "../../../googlesql/translate.ts";
+import { billedFor } from "../../../model/billing.ts";
 import { WarehouseError } from "../../../ports/warehouse.ts";
 import { relationKey, type TableEntry } from "../store/entries.ts";
 import { sum } from "../store/sizes.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { type Scan, scansOf } from "./pruning.ts";
-
-const MEBIBYTE = 2 ** 20;
-const LEAST_BILLED_PER_TABLE = 10 * MEBIBYTE;
 
 export interface Cost {
   readonly bytesProcessed: number;
@@ -19,7 +17,7 @@ export const FREE: Cost = { bytesProcessed: 0, bytesBilled: 0 };
 /** Adds a statement's reads to a job's cost. Each column of each partition counts once, however often it is read. */
 export async function addCost(
   before: Cost,
-  transaction: Transaction,
+  transaction: Pick<Transaction, "find" | "connection">,
   reads: readonly TableRead[],
 ): Promise<Cost> {
   const stored = reads.flatMap((read) => {
@@ -32,7 +30,7 @@ export async function addCost(
     byTable.set(scan.table, [...(byTable.get(scan.table) ?? []), scan]);
   }
   const sizes = [...byTable].map(([table, scans]) => bytesRead(table, scans)).filter((bytes) => bytes > 0);
-  const billed = Math.max(Math.ceil(sum(sizes) / MEBIBYTE) * MEBIBYTE, sizes.length * LEAST_BILLED_PER_TABLE);
+  const billed = billedFor(sum(sizes), sizes.length);
   return { bytesProcessed: before.bytesProcessed + sum(sizes), bytesBilled: before.bytesBilled + billed };
 }
 

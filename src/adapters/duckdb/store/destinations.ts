@@ -135,7 +135,7 @@ function columnsToFill(table: TableEntry, partition: string | undefined): readon
 }
 
 /** A job may repeat a table's partitioning and clustering, or leave them out, but cannot change them. */
-function layOut(
+export function layOut(
   columns: readonly Column[],
   wanted: TableDestination,
   before?: TableDefinition,

@@ -1,0 +1,183 @@
+import { statSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { resultColumns } from "../../googlesql/statements/columns.ts";
+import type { Column, RoutineDefinition, Rows } from "../../googlesql/statements/definitions.ts";
+import { conformSql } from "../../googlesql/statements/stored-form.ts";
+import type { TableRead } from "../../googlesql/translate.ts";
+import { quoteName } from "../../googlesql/types/index.ts";
+import type { DatasetName, TableName } from "../../model/table-name.ts";
+import type { Row } from "../../model/value.ts";
+import type { LoadJob, ReadOptions } from "../../ports/warehouse-jobs.ts";
+import { toWarehouseError } from "./faults.ts";
+import { Database } from "./file/database.ts";
+import { readRowsOfFiles } from "./jobs/files.ts";
+import { Session } from "./jobs/session.ts";
+import { stateOf } from "./jobs/upkeep.ts";
+import type { LocalWarehouseOptions, Seed } from "./options.ts";
+import { addCost, FREE } from "./sql/cost.ts";
+import {
+  createdNow,
+  datasetKey,
+  type Entry,
+  hasExpired,
+  type Relation,
+  relationKey,
+  routineKey,
+  type TableEntry,
+} from "./store/entries.ts";
+import { measure } from "./store/sizes.ts";
+
+/** Of a larger seed that is yet to be loaded, only the first rows are read. */
+const LARGEST_SEED_BYTES = 32 * 2 ** 20;
+const INTERRUPT_EVERY_MS = 10;
+
+type Borrow = (work: (database: Database) => Promise<void>) => Promise<void>;
+
+/** By file and table, so that a server reads a seed once while it stays as it is, and not at each keystroke. */
+const describedSeeds = new Map<string, TableEntry>();
+
+/**
+ * A look at the local warehouse that leaves it as it is. A seed that is yet to be loaded goes into a temporary
+ * table, which ends with the preview. Its calls must not overlap.
+ */
+export class Preview {
+  private readonly seeds = new Map<string, { seed: Seed; entry: TableEntry }>();
+  private readonly loaded = new Set<Seed>();
+
+  private constructor(
+    private readonly session: Session,
+    readonly close: () => Promise<void>,
+  ) {}
+
+  static open(options: LocalWarehouseOptions, borrow: Borrow): Promise<Preview> {
+    return new Promise((opened, failed) => {
+      const returned: Promise<void> = borrow(async (database) => {
+        const connection = await database.connect();
+        await new Promise<void>((release) => {
+          const close = (): Promise<void> => Promise.resolve(release()).then(() => returned);
+          opened(new Preview(new Session(database, connection, options), close));
+        });
+        connection.close();
+      }).catch(failed);
+    });
+  }
+
+  /** Of a warehouse that does not exist yet. */
+  static inMemory(options: LocalWarehouseOptions): Promise<Preview> {
+    return Preview.open(options, async (work) => {
+      const folder = await mkdtemp(join(tmpdir(), "squall-preview-"));
+      try {
+        const database = await Database.inMemory(folder);
+        await work(database).finally(() => database.close());
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
+    });
+  }
+
+  hasDataset(name: DatasetName): boolean {
+    const { datasets = [], seeds = [] } = this.session.options;
+    const declared = [...datasets, ...seeds.map(({ table }) => table)];
+    return this.find(datasetKey(name)) !== undefined || declared.map(datasetKey).includes(datasetKey(name));
+  }
+
+  /** Newest first. */
+  tablesIn(dataset: DatasetName): TableName[] {
+    const stored = [...this.session.database.objects.values()]
+      .filter((entry) => entry.kind === "table" || entry.kind === "view")
+      .filter((entry) => datasetKey(entry.name) === datasetKey(dataset) && !hasExpired(entry))
+      .sort((a, b) => a.createdAt - b.createdAt || (a.name.table < b.name.table ? -1 : 1));
+    const names = [...stored.map(({ name }) => name), ...this.session.freshness.seedsIn(dataset)];
+    return [...new Map(names.map((name) => [name.table, name])).values()].reverse();
+  }
+
+  routine(name: TableName): RoutineDefinition | undefined {
+    const entry = this.find(routineKey(name));
+    return entry?.kind === "routine" ? entry.routine : undefined;
+  }
+
+  /** Where it `isGlimpsed`, its types are those of its first rows, and its rows cannot be read or counted. */
+  async relation(name: TableName): Promise<{ entry: Relation; isGlimpsed?: boolean } | undefined> {
+    const key = relationKey(name);
+    const stored = this.find(key);
+    const seed = this.session.options.seeds?.find(({ table }) => relationKey(table) === key);
+    if (!seed || (stored?.kind === "table" && stored.loadedFrom === stateOf(seed))) {
+      return stored?.kind === "table" || stored?.kind === "view" ? { entry: stored } : undefined;
+    }
+    const state = stateOf(seed);
+    if (statSync(seed.file).size > LARGEST_SEED_BYTES) {
+      return { entry: entryFor(seed, await this.columnsOfFile(seed, seed.options)), isGlimpsed: true };
+    }
+    const known = describedSeeds.get(seed.file + key);
+    const entry = known?.loadedFrom === state ? known : await this.load(seed);
+    describedSeeds.set(seed.file + key, entry);
+    this.seeds.set(key, { seed, entry });
+    return { entry };
+  }
+
+  /** With the types of its first rows. */
+  columnsOfFile(source: LoadJob["source"], options: ReadOptions): Promise<Column[]> {
+    return readRowsOfFiles(this.session, source, options, async ({ schema }) => resultColumns(schema));
+  }
+
+  async bytesOf(reads: readonly TableRead[]): Promise<number> {
+    const { connection } = this.session;
+    return (await addCost(FREE, { connection, find: (key) => this.find(key) }, reads)).bytesProcessed;
+  }
+
+  /** Nothing if it takes too long. */
+  async read(
+    rows: Rows,
+    limit: number,
+    timeoutMs: number,
+  ): Promise<{ rows: Row[]; rowCount: number } | undefined> {
+    const { connection } = this.session;
+    for (const { seed, entry } of this.seeds.values()) {
+      if (rows.sql.includes(entry.storage) && !this.loaded.has(seed)) await this.load(seed);
+    }
+    const deadline = performance.now() + timeoutMs;
+    const isLate = (): boolean => performance.now() > deadline;
+    const watch = setInterval(() => isLate() && connection.raw.interrupt(), INTERRUPT_EVERY_MS);
+    try {
+      const result = await connection.readFirst(rows, limit);
+      return isLate() ? undefined : result;
+    } catch (error) {
+      if (isLate()) return undefined;
+      throw toWarehouseError(error);
+    } finally {
+      clearInterval(watch);
+    }
+  }
+
+  private find(key: string): Entry | undefined {
+    const entry = this.seeds.get(key)?.entry ?? this.session.database.objects.get(key);
+    return entry && !hasExpired(entry) ? entry : undefined;
+  }
+
+  private async load(seed: Seed): Promise<TableEntry> {
+    const { connection } = this.session;
+    const entry = await readRowsOfFiles(this.session, seed, seed.options, async (rows) => {
+      const table = entryFor(seed, resultColumns(rows.schema));
+      const select = conformSql(rows, table.definition.columns);
+      await connection.run(`CREATE TEMP TABLE ${table.storage} AS ${select}`);
+      return table;
+    });
+    this.loaded.add(seed);
+    return { ...entry, sizes: await measure(connection, entry.definition, entry.storage) };
+  }
+}
+
+const entryFor = (seed: Seed, columns: readonly Column[]): TableEntry => ({
+  kind: "table",
+  name: seed.table,
+  definition: { columns },
+  // DuckDB ignores case in names, and hex keeps `Sales` and `sales` apart.
+  storage: quoteName(`seed ${Buffer.from(relationKey(seed.table)).toString("hex")}`),
+  options: {},
+  sizes: {},
+  removals: 0,
+  loadedFrom: stateOf(seed),
+  ...createdNow(),
+});
