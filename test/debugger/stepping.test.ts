@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { systemClock } from "../../src/adapters/system-clock.ts";
 import { readDebugSession } from "../../src/app/debugging.ts";
 import { cancelRun, resumeRun } from "../../src/app/runs.ts";

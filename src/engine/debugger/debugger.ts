@@ -7,6 +7,7 @@ import {
   LONGEST_PAUSE_MS,
   type Pause,
 } from "../../model/debugging.ts";
+import { OutageError } from "../../model/outage.ts";
 import { formatDuration } from "../../model/units.ts";
 import { isWithin } from "../address.ts";
 import type { Debugger, Family, Frame, Walk } from "../context.ts";
@@ -17,9 +18,9 @@ import { type Arrival, argumentsOf, changedNames, showParameters, stackOf, value
 const POLL_MS = { first: 5, longest: 200 };
 
 /**
- * One for a run and all its children, which therefore stay in one process.
- * It holds the walk before a task for as long as the session says. Work that would run side by side takes turns
- * under it, so the family stands at one place at a time. It remembers nothing that a replay does not bring back.
+ * Holds the walk before a task for as long as the session says. A run's children share it and so its process, and
+ * work that would run side by side takes turns, so the family stands at one place at a time. It remembers
+ * nothing that a replay does not bring back.
  */
 export class SessionDebugger implements Debugger {
   /** The latest arrival, after those that it is inside. */
@@ -51,7 +52,7 @@ export class SessionDebugger implements Debugger {
     ];
     if (await hasBegun(frame)) return;
 
-    const session = await this.session();
+    const session = await this.session(frame.signal);
     // Replay has come back to where an earlier process paused, so that pause stands, answered or not.
     const isBack = !this.hasCaughtUp && standsAt(session, frame);
     this.hasCaughtUp = true;
@@ -79,16 +80,16 @@ export class SessionDebugger implements Debugger {
     walk.recorder.log("info", address, "Paused in the studio's debugger.");
     // All that led here is durable before anyone sees the pause, so replay comes back to the same place.
     await this.markWaiting(true);
-    if (fresh) await journal.debugSessions.pauseAt(this.runId, fresh);
+    if (fresh) await this.patiently(signal, () => journal.debugSessions.pauseAt(this.runId, fresh));
     try {
       for (let asked = 0, isAbandoned = false; ; asked++) {
-        const session = await this.session();
+        const session = await this.session(signal);
         if (session.command && !isAbandoned) return;
         if (!isAbandoned && clock.now() >= Date.parse(session.pause?.expiresAt ?? "")) {
           isAbandoned = true;
           const waited = formatDuration(LONGEST_PAUSE_MS);
           walk.recorder.log("warning", address, `Nobody stepped on for ${waited}, so the run is cancelled.`);
-          await journal.requestCancel(this.runId);
+          await this.patiently(signal, () => journal.requestCancel(this.runId));
         }
         await pause(this.family, Math.min(POLL_MS.first * 2 ** asked, POLL_MS.longest), signal);
       }
@@ -108,8 +109,20 @@ export class SessionDebugger implements Debugger {
     }
   }
 
-  private session(): Promise<DebugSession> {
-    return this.family.services.journal.debugSessions.open(this.runId, this.firstBreakpoints);
+  private session(signal: AbortSignal): Promise<DebugSession> {
+    const { debugSessions } = this.family.services.journal;
+    return this.patiently(signal, () => debugSessions.open(this.runId, this.firstBreakpoints));
+  }
+
+  /** An outage must not pass for a task's failure. If it lasts, the recorder halts the run through the signal. */
+  private async patiently<T>(signal: AbortSignal, ask: () => Promise<T>): Promise<T> {
+    for (; ; await pause(this.family, POLL_MS.longest, signal)) {
+      try {
+        return await ask();
+      } catch (error) {
+        if (!(error instanceof OutageError)) throw error;
+      }
+    }
   }
 }
 
