@@ -1,6 +1,7 @@
 import type { Library, WorkflowFile } from "../compile/library.ts";
 import type { Problem } from "../model/problem.ts";
 import { checkPython } from "./python-check.ts";
+import { checkTests } from "./testing/check-tests.ts";
 import { Workspace, type WorkspaceOptions } from "./workspace.ts";
 
 export interface CheckReport {
@@ -21,9 +22,10 @@ export async function check(
   const { workflows, problems } = library.check(name);
   const plans = workflows.flatMap(({ plan, problems }) => (plan && problems.length === 0 ? plan : []));
   const python = settings.length > 0 ? [] : await pythonProblems(options, library, workflows);
+  const tests = plans.flatMap((plan) => checkTests(project, library, plan));
   const report = {
     workflows: workflows.map(({ name }) => name),
-    problems: [...settings, ...problems, ...python],
+    problems: [...settings, ...problems, ...python, ...tests],
     unchecked: [],
   };
   if (!queriesIn || settings.length > 0) return report;
