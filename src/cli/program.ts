@@ -16,6 +16,7 @@ import { addServeCommand } from "./commands/serve.ts";
 import { addStateCommands } from "./commands/state.ts";
 import { addStorageCommands } from "./commands/storage.ts";
 import { addTableCommands } from "./commands/table.ts";
+import { addTestCommand } from "./commands/test.ts";
 import { addTokenCommands } from "./commands/token.ts";
 import { addTriggerCommands } from "./commands/trigger.ts";
 import { addTyphoonCommands } from "./commands/typhoon.ts";
@@ -27,6 +28,7 @@ const COMMANDS = [
   addInitCommand,
   addRunCommand,
   addCheckCommands,
+  addTestCommand,
   addRunsCommands,
   addKeptCommands,
   addOutboxCommands,
