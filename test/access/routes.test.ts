@@ -41,7 +41,6 @@ const ROWS = {
   "GET /healthz": [ANYONE],
   "POST /hooks/{environment}/{workflow}/{trigger}": [[], { environment: "local", workflow: "report" }],
   "GET /api/session": [ANYONE],
-  "POST /api/session": [ANYONE, { body: { name: "owner", password: PASSWORD } }],
   "GET /api/tokens": [SIGNED_IN],
   "POST /api/tokens": [SIGNED_IN, { body: { name: "laptop" } }],
   "DELETE /api/tokens/{id}": [SIGNED_IN],
@@ -152,6 +151,7 @@ const ROWS = {
 
   // Last, since they end the sessions that the other rows use.
   "PUT /api/session/password": [SIGNED_IN, { body: { current: PASSWORD, password: `${PASSWORD}!` } }],
+  "POST /api/session": [ANYONE, { body: { name: "owner", password: `${PASSWORD}!` } }],
   "DELETE /api/session": [ANYONE],
 };
 
