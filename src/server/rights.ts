@@ -58,7 +58,10 @@ const toBackfill = ({ pass, workspace }: With<unknown>, workflow: string): void 
 };
 
 /** For a body that can hold no secret. */
-const wholeBody = ({ body }: { body: unknown }): string => JSON.stringify(body);
+const wholeBody = ({ body }: { body: object }): string =>
+  Object.entries(body)
+    .map(([key, value]) => `${key}: ${[value].flat().join(", ") || "none"}`)
+    .join("; ");
 
 const VIEWER = { role: "viewer" } as const;
 const ADMIN = { role: "admin" } as const;

@@ -32,8 +32,8 @@ test("nobody gains rights through a child", async () => {
   await create(trusted, workflow("private", callCrm()));
   await create(other, workflow("named", callChild("private")));
   await create(other, workflow("picked", callChild("<var_child>"), text("var_child", "private")));
-  expect(await start(other, "named")).toMatchObject(refusal("private is not for other to run"));
-  expect(await other.run("picked")).toMatchObject(failure("private is not for other to run"));
+  expect(await start(other, "named")).toMatchObject(refusal("other may not run the workflow private"));
+  expect(await other.run("picked")).toMatchObject(failure("other may not run the workflow private"));
 
   await share(trusted, "private", { sharedWith: ["other"] });
   expect(await other.run("picked")).toMatchObject(failure("not open to other"));
@@ -68,9 +68,11 @@ test("a workflow that is locked to its owner lends its rights, and takes SQL onl
   expect(calls).toHaveLength(3);
 
   const withSql = { parameters: { var_filter: "FALSE" } };
-  expect(await start(other, "lent", withSql)).toMatchObject(refusal("lent is not for other"));
+  expect(await start(other, "lent", withSql)).toMatchObject(
+    refusal("other may not manage the workflow lent"),
+  );
   expect(await start(other, "lent", { ...withSql, idempotencyKey: "k" })).toMatchObject(refusal("lent"));
-  expect(await other.run("sly")).toMatchObject(failure("lent is not for other"));
+  expect(await other.run("sly")).toMatchObject(failure("other may not manage the workflow lent"));
   expect(await trusted.run("lent", withSql)).toMatchObject({ status: "succeeded" });
 });
 
@@ -125,7 +127,7 @@ test("a secret in a file comes with no copy, draft, run or reused name", async (
   const probe = holds("holder", "s.*").replace("s3cret-value", "********");
 
   for (const [name, words] of [
-    ["holder", "not for other to copy"],
+    ["holder", "other may not copy"],
     ["from_disk", "holds a secret"],
   ]) {
     expect(await other.call("POST", `/api/workflows/${name}/copy`, { name: "mine" })).toMatchObject(

@@ -122,7 +122,7 @@ function refusalOnWorkflow(
   if (!standsCloseEnough(actor, action, access)) {
     const remedy = isSharedWith(actor, access) ? "make you a delegate" : "share it";
     return new ForbiddenError(
-      `The workflow ${workflow} is not for ${actor.name} to ${action}.`,
+      `${actor.name} may not ${action} the workflow ${workflow}.`,
       `Ask ${owner ?? "an admin"} to ${remedy}.`,
     );
   }
