@@ -24,13 +24,17 @@ export async function addDefinedConnection(
   id: string,
   variant?: string,
 ): Promise<void> {
-  const definitions = entriesOf(readYaml(CONNECTIONS_FILE, readFile(workspace.project)));
+  await connectionShelf(workspace).put(id, definedConnection(workspace.project, id, variant));
+}
+
+export function definedConnection(project: Project, id: string, variant?: string): StoredConnection {
+  const definitions = entriesOf(readYaml(CONNECTIONS_FILE, readFile(project)));
   const definition = definitions.get(id)?.value;
   if (!definition) {
     const remedy = suggest(id, [...definitions.keys()], "Define it there first.");
     throw new NotFoundError(`${CONNECTIONS_FILE} has no connection ${quote(id)}.`, remedy);
   }
-  await connectionShelf(workspace).put(id, readEntry(pickVariant(id, definition, variant)));
+  return readEntry(pickVariant(id, definition, variant));
 }
 
 /** The file as it was typed, comments included, with its secrets masked. */
