@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { BigQueryWarehouse } from "../adapters/bigquery/index.ts";
+import type { Preview } from "../adapters/duckdb/preview.ts";
 import type { CloudStorage } from "../adapters/gcs/index.ts";
 import type { EnvironmentSettings } from "../compile/project-settings.ts";
 import type { Names } from "../expression/names.ts";
@@ -11,6 +12,8 @@ import type { Warehouse } from "../ports/warehouse.ts";
 export interface DataServices {
   readonly warehouse: Warehouse;
   readonly objectStore: ObjectStore;
+  /** Only the local warehouse has one. */
+  preview?(): Promise<Preview>;
 }
 
 export interface DataOptions {
@@ -75,5 +78,5 @@ export async function openLocalServices({
     madeUpTime,
     onNotice,
   });
-  return { warehouse, objectStore };
+  return { warehouse, objectStore, preview: warehouse.preview };
 }
