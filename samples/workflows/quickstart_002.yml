@@ -58,7 +58,11 @@ tasks:
 
 tests:
   - name: ranks presidential candidates by their donations in a leap February
-    parameters: { var_reporting_year: 2016, var_reporting_month: 02 }
+    parameters:
+      var_reporting_year: 2016
+      var_reporting_month: 02
+      var_destination_table: myDataset.ranking
+      var_destination_storage: myBucket/ranking
     tables:
       bigquery-public-data:fec.cn16:
         - { cand_name: CANDIDATE A, cand_office: P, cand_pcc: C1 }
@@ -73,11 +77,11 @@ tests:
         - { cmte_id: C3, transaction_dt: 2016-02-15, transaction_amt: 900 }
     expect:
       tables:
-        myDataset.topCandidates_201602:
+        myDataset.ranking_201602:
           - { cand_name: CANDIDATE A, donations: 1, amount: 500 }
           - { cand_name: CANDIDATE B, donations: 2, amount: 35 }
       files:
-        gs://myBucket/topCandidates_201602.csv: |
+        gs://myBucket/ranking_201602.csv: |
           cand_name,donations,amount
           CANDIDATE B,2,35
           CANDIDATE A,1,500
