@@ -1,0 +1,159 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import { expect, test } from "vitest";
+import { DatabaseStore } from "../../src/adapters/project-store/database.ts";
+import { moveJournal } from "../../src/adapters/sql-journal/copy/index.ts";
+import { readLayout } from "../../src/adapters/sql-journal/copy/layout.ts";
+import { connect } from "../../src/adapters/sql-journal/index.ts";
+import { addConnection, readConnection } from "../../src/app/connections.ts";
+import { homeOf } from "../../src/app/homes.ts";
+import { moveState } from "../../src/app/state-move.ts";
+import { backUp } from "../../src/app/unattended/backup.ts";
+import { restore } from "../../src/app/unattended/restore.ts";
+import { Workspace } from "../../src/app/workspace.ts";
+import { ending, entry, queued, setUp } from "../contracts/stores/fixture.ts";
+import { freshDatabase, PLACES, storesAt } from "../support/postgres.ts";
+import { query } from "../support/postgres-server.ts";
+import { makeProject, writeFiles } from "../support/project.ts";
+import { scratchFolder } from "../support/scratch.ts";
+
+async function within(options, work) {
+  const workspace = new Workspace(options);
+  return work(workspace).finally(() => workspace.close());
+}
+
+const setPassword = (options, password) =>
+  within(options, (workspace) => addConnection(workspace, "shop", { conn_type: "http", password }));
+
+const passwordIn = (options) =>
+  within(options, async (workspace) => (await readConnection(workspace, "shop")).password);
+
+async function everythingIn(place) {
+  const { db, close } = connect(place);
+  const tables = {};
+  for (const { name, columns } of readLayout()) {
+    const order = sql.join(columns.map((column) => sql.ref(column)));
+    tables[name] = await db.selectFrom(name).selectAll().orderBy(order).execute();
+  }
+  await close();
+  return tables;
+}
+
+async function journalWithHistory() {
+  const file = await PLACES.SQLite();
+  const { journal, metadata, accounts, create } = await setUp((clock) => storesAt(file, clock));
+  const logs = Array.from({ length: 450 }, (_, index) => ({
+    at: "",
+    level: "info",
+    address: "",
+    message: `\0 🌧 ${index}`,
+  }));
+  const usage = { bytesProcessed: 2 ** 53 - 1, bytesBilled: 0, cost: 0.1 + 0.2 };
+  await journal.commit(await create("a"), { logs, usage, entries: [entry("x", 1)], ...ending() });
+  await accounts.add({ name: "owner", kind: "person", role: "admin" });
+  for (const key of ["kept", "deleted"]) await metadata.put("things", key, "");
+  await metadata.delete("things", "deleted");
+  await journal.close();
+  return file;
+}
+
+test("a journal goes to PostgreSQL and back with every value, and gives no number twice", async () => {
+  const [file, database] = [await journalWithHistory(), await PLACES.PostgreSQL()];
+  const before = await everythingIn(file);
+  expect(await moveJournal(file, database)).toBe(Object.values(before).flat().length);
+  expect(await everythingIn(database)).toEqual(before);
+  expect(() => connect(file)).toThrow(/has moved to postgres:\/\/squall@127/);
+
+  await moveJournal(database, file);
+  expect(await everythingIn(file)).toEqual(before);
+  await expect(storesAt(database).metadata.list("things")).rejects.toThrow(`has moved to ${file}`);
+
+  await moveJournal(file, database);
+  await storesAt(database).metadata.put("things", "new", "");
+  expect((await everythingIn(database)).documents.map(({ position }) => position)).toEqual([1, 3]);
+});
+
+test("a move that is refused or fails halfway changes neither side", async () => {
+  const [file, database] = [await journalWithHistory(), await PLACES.PostgreSQL()];
+  const [before, empty] = [await everythingIn(file), await everythingIn(database)];
+
+  await query(database.url, "ALTER TABLE accounts ADD CHECK (name = 'nobody')");
+  await expect(moveJournal(file, database)).rejects.toThrow("check constraint");
+  expect(await everythingIn(database)).toEqual(empty);
+
+  for (const place of [file, database]) {
+    const user = storesAt(place);
+    await user.metadata.list("things");
+    await expect(moveJournal(file, database)).rejects.toThrow("Another process is using");
+    if (place === database) await user.metadata.put("things", "own", "");
+    await user.journal.close();
+  }
+  await expect(moveJournal(file, database)).rejects.toThrow("holds state of its own");
+  expect(await everythingIn(file)).toEqual(before);
+});
+
+test("an installation moves with its key, its local data's home and its project, but not with a run under way", async () => {
+  const root = makeProject();
+  const { database, key: another } = await freshDatabase();
+  await setPassword({ root }, "made-up");
+  writeFiles(root, { ".squall/environments/local/buckets/bucket/a.csv": "" });
+  await expect(moveState({ root, database, key: another }, "postgres")).rejects.toThrow(
+    "SQUALL_KEY is not the key",
+  );
+  await within({ root }, async (workspace) => {
+    const { journal, create } = await setUp(() => workspace.stores());
+    const lease = await create("live");
+    await expect(moveState({ root, database }, "postgres")).rejects.toThrow("1 run under way");
+    await journal.commit(lease, ending());
+  });
+
+  await moveState({ root, database }, "postgres");
+  await expect(passwordIn({ root })).rejects.toThrow("has moved");
+  await expect(backUp({ root }, join(root, "backup"), { withData: false })).rejects.toThrow("has moved");
+  const elsewhere = { root: makeProject(), database, key: readFileSync(join(root, ".squall/key"), "utf8") };
+  expect(await passwordIn(elsewhere)).toBe("made-up");
+  expect(await within(elsewhere, homeOf)).toMatchObject({ path: join(root, ".squall"), isHere: false });
+
+  await within(elsewhere, async (workspace) => {
+    const { vault, clock } = workspace;
+    const { projects: revisions } = await workspace.stores();
+    const store = new DatabaseStore({
+      revisions,
+      vault,
+      clock,
+      cacheFolder: scratchFolder(),
+      isCode: () => false,
+    });
+    await store.commit(store.tree, [{ path: "workflows/edited.yml", after: Buffer.from("name: edited") }]);
+  });
+  const { projectFiles } = await moveState(elsewhere, "sqlite");
+  expect(readFileSync(join(projectFiles, "workflows/edited.yml"), "utf8")).toBe("name: edited");
+  expect(await passwordIn({ root: elsewhere.root })).toBe("made-up");
+});
+
+test("a database that is in use is backed up, and restores into a database or a folder", async () => {
+  const options = { root: makeProject(), ...(await freshDatabase()) };
+  const folder = join(scratchFolder(), "nightly");
+  await setPassword(options, "backed-up");
+  await within(options, async (workspace) => {
+    await (await workspace.stores()).queue.enqueue([queued("waits")]);
+    await backUp(options, folder, { withData: true });
+    await expect(restore(options, folder, { replace: true })).rejects.toThrow("Another process is using");
+  });
+
+  await setPassword(options, "changed");
+  await expect(restore(options, folder, { replace: false })).rejects.toThrow("has state of its own");
+  const { setAside, held } = await restore(options, folder, { replace: true });
+  expect([held, await passwordIn(options)]).toEqual([1, "backed-up"]);
+  expect(readdirSync(join(options.root, ".squall"))).not.toContain("key");
+
+  const laptop = { root: makeProject() };
+  await restore(laptop, setAside, { replace: false });
+  expect(await passwordIn(laptop)).toBe("changed");
+
+  const spare = { root: makeProject(), ...(await freshDatabase()) };
+  await expect(restore(spare, folder, { replace: false })).rejects.toThrow("another key than SQUALL_KEY");
+  await restore({ ...spare, key: undefined }, folder, { replace: false });
+  expect(await passwordIn({ ...spare, key: undefined })).toBe("backed-up");
+});
