@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
+import { OutageError } from "../../model/outage.ts";
 import type { Studio } from "../studio/studio.ts";
 
 const AFTER_FAILURE_MS = 5000;
+const AFTER_OUTAGE_MS = 1000;
 
 /** Does one round, and gives the milliseconds until the next. The signal aborts when the routine is stopped. */
 export type Round = (signal: AbortSignal) => Promise<number>;
@@ -43,6 +45,7 @@ export class Routine {
         rest = await round(signal);
         troubles.clear(this.name);
       } catch (error) {
+        if (error instanceof OutageError) rest = AFTER_OUTAGE_MS;
         if (!signal.aborted) troubles.report(this.name, error);
       }
       await clock.sleep(rest, this.resting.signal).catch(() => {});
