@@ -262,7 +262,7 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "PUT /api/session/password": { ...VIEWER, audit: "account.password", subject: ({ actor }) => actor.name },
   "GET /api/tokens": VIEWER,
   "POST /api/tokens": { ...VIEWER, audit: "token.create" },
-  "DELETE /api/tokens/{id}": { ...VIEWER, audit: "token.revoke" },
+  "DELETE /api/tokens/{id}": { ...VIEWER, audit: "token.revoke", subject: ({ actor }) => actor.name },
   "GET /api/accounts": ADMIN,
   "POST /api/accounts": { ...ADMIN, audit: "account.add", detail: ({ body }) => body.role },
   "PATCH /api/accounts/{name}": { ...ADMIN, audit: "account.change", detail: wholeBody },
@@ -272,7 +272,6 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "DELETE /api/accounts/{name}/tokens/{id}": {
     ...ADMIN,
     audit: "token.revoke",
-    detail: ({ params }) => params.id,
   },
 
   "POST /api/admin/workflows": {

@@ -1,8 +1,12 @@
 import { glanceAt } from "../../compile/components.ts";
 import { WORKFLOW_FOLDERS } from "../../compile/library.ts";
+import type { EnvironmentSettings } from "../../compile/project-settings.ts";
 import { type Rules, resourceKey } from "../../ports/access.ts";
 import { PARAMETER_VARIABLE, type Project } from "../project.ts";
 import { libraryOf } from "../unattended/duties.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Pass } from "./pass.ts";
+import { toUse } from "./policy.ts";
 
 /**
  * Whether an environment's value for a parameter is a secret. That cannot depend on the workflow that asks
@@ -26,4 +30,12 @@ function isDeclaredSecret(project: Project, name: string): boolean {
       .all()
       .some(({ plan }) => !plan || plan.parameters.get(name)?.type === "secret");
   });
+}
+
+/** The environment without the secrets that are not open to the caller, for all that shows a workflow's values. */
+export function environmentFor(pass: Pass, { project, environment }: Workspace): EnvironmentSettings {
+  const isOpen = ([name]: [string, unknown]): boolean =>
+    pass.may(toUse("secret", environment.name, name)) ||
+    !isSecret(project, pass.rules, environment.name, name);
+  return { ...environment, parameters: new Map([...environment.parameters].filter(isOpen)) };
 }

@@ -7,6 +7,7 @@ import { entriesOf, type Node, nodeAt } from "../../yaml/tree.ts";
 import { useEditor, useRoot } from "../draft/context.ts";
 import { ProblemNotes } from "../fields/frame.tsx";
 import { FieldSection, Fields, type GroupProps, UnknownFields } from "../fields/group-fields.tsx";
+import { useRights } from "../saving/use-saved-file.ts";
 import { allTasks, ON_FAILURE, STEPS } from "../workflow/tasks.ts";
 import { AddTaskPanel } from "./add-task.tsx";
 import classes from "./form.module.css";
@@ -22,6 +23,7 @@ const ELSEWHERE = ["parameters", ...STEPS, ...ON_FAILURE, ...UNATTENDED_KEYS];
 
 export function FormView(): ReactNode {
   const root = useRoot();
+  const { readOnly } = useRights();
   const count = allTasks(root).length;
   const open = count <= MOST_OPEN_TASKS;
   const onFailure = nodeAt(root, ...ON_FAILURE);
@@ -50,7 +52,7 @@ export function FormView(): ReactNode {
           )}
         </Stack>
       </div>
-      <AddTaskPanel />
+      {!readOnly && <AddTaskPanel />}
     </div>
   );
 }
