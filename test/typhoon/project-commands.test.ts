@@ -75,10 +75,10 @@ test("generate-json-schemas writes both schemas", async () => {
 });
 
 test.each([
-  ["dag push prod --dag-name a --code", "squall serve"],
+  ["dag push prod --all --code", "squall remote add prod URL"],
   ["generate-terraform -f", "squall serve"],
   ["init new --deploy-target airflow", "squall serve"],
-  ["remote add prod --aws-profile p", "Add an environment"],
+  ["remote add prod --aws-profile p", "A remote is a Squall server"],
   ["init new --template nonesuch", "Use one of: samples"],
 ])("%s says what to do instead", async (command, remedy) => {
   const { root, run } = projectWith();

@@ -1,4 +1,4 @@
-import type { ConnectionView, StoredConnection } from "../connections.ts";
+import type { ConnectionView } from "../connections.ts";
 import type { DagSummary } from "../dags.ts";
 import type { ProjectStatus, StoreInfo } from "../status.ts";
 import type { NewVariable, Variable } from "../variables.ts";
@@ -11,7 +11,8 @@ export interface Target {
   addVariable(variable: NewVariable): Promise<string | undefined>;
   removeVariable(id: string): Promise<void>;
   listConnections(): Promise<ConnectionView[]>;
-  addConnection(id: string, connection: StoredConnection): Promise<void>;
+  /** From this folder's connections.yml. */
+  addConnection(id: string, variant?: string): Promise<void>;
   removeConnection(id: string): Promise<void>;
   listDags(): Promise<DagSummary[]>;
   dagDefinition(name: string): Promise<string>;
@@ -29,8 +30,8 @@ export const localTarget = (workspace: Workspace): Target => ({
   addVariable: async (variable) => (await variables()).addVariable(workspace, variable),
   removeVariable: async (id) => (await variables()).removeVariable(workspace, id),
   listConnections: async () => (await connections()).listConnections(workspace),
-  addConnection: async (id, connection) =>
-    (await connections()).connectionShelf(workspace).put(id, connection),
+  addConnection: async (id, variant) =>
+    (await import("../connections-file.ts")).addDefinedConnection(workspace, id, variant),
   removeConnection: async (id) => (await connections()).removeConnection(workspace, id),
   listDags: async () => (await dags()).listDags(workspace.project),
   dagDefinition: async (name) => (await dags()).dagDefinition(workspace.project, name),

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { inProject, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { print, printable, printJson, write } from "../terminal.ts";
-import { inRemote, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
+import { onTarget, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 export function addConnectionCommands(program: Command): void {
   const connection = program
@@ -14,12 +14,8 @@ export function addConnectionCommands(program: Command): void {
     .requiredOption("--conn-id <id>", "its name in connections.yml")
     .option("--conn-env <name>", "which of its definitions, if it has them under names")
     .action((_: unknown, { connId, connEnv }: { connId: string; connEnv?: string }, command: Command) =>
-      inRemote(command, async (workspace) => {
-        await (await import("../../app/connections-file.ts")).addDefinedConnection(
-          workspace,
-          connId,
-          connEnv,
-        );
+      onTarget(command, async (target) => {
+        await target.addConnection(connId, connEnv);
         print(`Connection ${connId} added`);
       }),
     );
@@ -30,14 +26,14 @@ export function addConnectionCommands(program: Command): void {
     .option("-l, --long", "with their types and addresses")
     .option(...JSON_OPTION)
     .action((_: unknown, { long, json }: JsonFlag & { long?: boolean }, command: Command) =>
-      inRemote(command, async (workspace) => {
-        const connections = await (await import("../../app/connections.ts")).listConnections(workspace);
+      onTarget(command, async (target) => {
+        const connections = await target.listConnections();
         if (json) return printJson(connections);
         const rows = connections.map(({ id, conn_type, host, port, schema }) =>
           [id, conn_type, host, port, schema].map((cell) => String(cell ?? "")),
         );
         if (long) return printTyphoonGrid(["CONN_ID", "TYPE", "HOST", "PORT", "SCHEMA"], rows);
-        for (const { id } of connections) print(id);
+        for (const { id } of connections) print(printable(id));
       }),
     );
   connection
@@ -46,8 +42,8 @@ export function addConnectionCommands(program: Command): void {
     .argument(...REMOTE_ARGUMENT)
     .requiredOption("--conn-id <id>", "its name")
     .action((_: unknown, { connId }: { connId: string }, command: Command) =>
-      inRemote(command, async (workspace) => {
-        await (await import("../../app/connections.ts")).removeConnection(workspace, connId);
+      onTarget(command, async (target) => {
+        await target.removeConnection(connId);
         print(`Connection ${connId} deleted`);
       }),
     );

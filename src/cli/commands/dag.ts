@@ -1,11 +1,13 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { SampleResult } from "../../app/dags-samples.ts";
 import { UsageError } from "../../model/errors.ts";
 import { formatProblem } from "../../model/problem.ts";
 import { formatCount } from "../../model/units.ts";
 import { inProject, JSON_OPTION, type JsonFlag, wholeNumber } from "../invocation.ts";
+import type { SyncFlags } from "../sync.ts";
 import { print, printable, tell, write } from "../terminal.ts";
-import { inRemote, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
+import { addSyncOptions, rootOf } from "./remote.ts";
+import { hereOrThere, inEnvironment, onTarget, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 const NAME_OPTION = ["--dag-name <name>", "the workflow"] as const;
 const JSON_OUTPUT_OPTION = ["--json-output, --json", "print JSON"] as const;
@@ -39,6 +41,13 @@ export function addDagCommands(program: Command): void {
     .option(...NAME_OPTION)
     .option("--all", "every workflow")
     .action(build);
+  addSyncOptions(dag.command("push"), "on the server")
+    .description("publish the whole project to a server, as squall push does")
+    .option("--dag-name <name>", "a workflow that must be in it")
+    .option("--all", "every workflow, as always")
+    .addOption(new Option("--code").hideHelp())
+    .addOption(new Option("--build-deps-locally").hideHelp())
+    .action(push);
   verb("test", "evaluate arguments as the workflow's tests say")
     .requiredOption(...NAME_OPTION)
     .action(test);
@@ -56,25 +65,44 @@ export function addDagCommands(program: Command): void {
     .action(sample);
 }
 
-const run = (
+function run(
   _: unknown,
-  flags: NameFlag & JsonFlag & { executionDate?: string },
+  { dagName: workflow, executionDate, json }: NameFlag & JsonFlag & { executionDate?: string },
   command: Command,
-): Promise<void> =>
-  inRemote(command, async (workspace) => {
-    const [{ startRun }, { followRun }] = await Promise.all([
-      import("../../app/runs.ts"),
-      import("../follow-run.ts"),
-    ]);
-    const call = { workflow: flags.dagName, executionDate: flags.executionDate };
-    await followRun({ workspace: () => workspace }, { json: flags.json, onlyPrints: true }, (_, watch) =>
-      startRun(workspace, call, watch),
-    );
-  });
+): Promise<void> {
+  const call = { workflow, executionDate };
+  return hereOrThere(
+    command,
+    async (workspace) => {
+      const [{ startRun }, { followRun }] = await Promise.all([
+        import("../../app/runs.ts"),
+        import("../follow-run.ts"),
+      ]);
+      await followRun({ workspace: () => workspace }, { json, onlyPrints: true }, (_, watch) =>
+        startRun(workspace, call, watch),
+      );
+    },
+    async (target) => (await import("../follow-remote-run.ts")).followRemoteRun(target, call, { json }),
+  );
+}
+
+async function push(
+  remote: string | undefined,
+  { dagName, all, ...flags }: Partial<NameFlag> & SyncFlags & { all?: boolean },
+  command: Command,
+): Promise<void> {
+  if (dagName && all) throw new UsageError("Illegal usage: DAG_NAME is mutually exclusive with --all");
+  if (dagName) {
+    const { dagDefinition } = await import("../../app/dags.ts");
+    await inProject(command, async ({ project }) => dagDefinition(project, dagName));
+    tell(printable(`A push publishes the whole project, and not only ${dagName}.`));
+  }
+  await (await import("../sync.ts")).pushTo(await rootOf(command), remote, flags);
+}
 
 const list = (_: unknown, { long, json }: JsonFlag & { long?: boolean }, command: Command): Promise<void> =>
-  inRemote(command, async ({ project }) => {
-    const dags = (await import("../../app/dags.ts")).listDags(project);
+  onTarget(command, async (target) => {
+    const dags = await target.listDags();
     const sound = dags.filter(({ problems }) => problems.length === 0);
     if (json) print(pythonJson(sound.map(({ name }) => name)));
     else if (long)
@@ -82,7 +110,7 @@ const list = (_: unknown, { long, json }: JsonFlag & { long?: boolean }, command
         ["DAG_NAME", "FILE"],
         sound.map(({ name, file }) => [name, file]),
       );
-    else for (const { name } of sound) print(name);
+    else for (const { name } of sound) print(printable(name));
     for (const {
       name,
       problems: [first],
@@ -91,8 +119,8 @@ const list = (_: unknown, { long, json }: JsonFlag & { long?: boolean }, command
   });
 
 const info = (_: unknown, { indent }: { indent?: number }, command: Command): Promise<void> =>
-  inRemote(command, async ({ project }) => {
-    const dags = (await import("../../app/dags.ts")).listDags(project);
+  onTarget(command, async (target) => {
+    const dags = await target.listDags();
     const sound = dags.filter(({ problems }) => problems.length === 0);
     const schedules = Object.fromEntries(
       sound.map(({ name, awsCron }) => [name, { schedule_interval: awsCron }]),
@@ -131,7 +159,7 @@ async function build(
 }
 
 const test = (_: unknown, { dagName }: NameFlag, command: Command): Promise<void> =>
-  inRemote(command, async (workspace) => {
+  inEnvironment(command, async (workspace) => {
     const reports = await (await import("../../app/dags-samples.ts")).testDag(workspace, dagName, write);
     if (reports.length === 0) return print(`No tests found for DAG ${dagName}`);
     for (const { task, results } of reports) {
@@ -151,8 +179,8 @@ const describeMiss = ({ argument, error, expected, found }: SampleResult): strin
     : `Error evaluating arg "${argument}". ${error}`;
 
 const definition = (_: unknown, { dagName }: NameFlag, command: Command): Promise<void> =>
-  inRemote(command, async ({ project }) => {
-    await write((await import("../../app/dags.ts")).dagDefinition(project, dagName));
+  onTarget(command, async (target) => {
+    await write(await target.dagDefinition(dagName));
   });
 
 interface SampleFlags extends NameFlag {
@@ -165,7 +193,7 @@ interface SampleFlags extends NameFlag {
 }
 
 const sample = (_: unknown, flags: SampleFlags, command: Command): Promise<void> =>
-  inRemote(command, async (workspace) => {
+  inEnvironment(command, async (workspace) => {
     const { sampleTask } = await import("../../app/dags-samples.ts");
     const call = {
       ...flags,

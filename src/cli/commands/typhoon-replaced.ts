@@ -6,11 +6,11 @@ type Replacement = readonly [what: string, instead: string];
 export const REPLACEMENTS = {
   deployment: [
     "Lambda, Terraform or Airflow deployment",
-    "It runs workflows itself: start squall serve in the project, on the machine that is to run them.",
+    "It runs workflows itself: start squall serve on the machine that is to run them, and use squall push.",
   ],
-  remotes: [
-    "remotes",
-    "Add an environment to squall.yml. It has its own variables and connections, and its name goes where a remote's did.",
+  stores: [
+    "remotes in AWS or SQLite",
+    "A remote is a Squall server, so give its address: squall remote add NAME https://squall.example.com",
   ],
   extensions: [
     "extensions",
@@ -31,10 +31,8 @@ export const replacedError = ([what, instead]: Replacement): UsageError =>
 export function addReplacedCommands(program: Command): void {
   const dag = program.commands.find((command) => command.name() === "dag");
   const verbs = [
-    [dag, "push", REPLACEMENTS.deployment],
     [dag, "watch", REPLACEMENTS.watch],
     [program, "generate-terraform", REPLACEMENTS.deployment],
-    [program, "remote", REPLACEMENTS.remotes],
     [program, "extension", REPLACEMENTS.extensions],
     [program, "webserver", REPLACEMENTS.webserver],
     [program, "shell", REPLACEMENTS.shell],

@@ -1,20 +1,50 @@
 import type { Command } from "commander";
+import type { RemoteTarget } from "../../app/remotes/remote-target.ts";
+import type { Target } from "../../app/remotes/target.ts";
 import type { Workspace } from "../../app/workspace.ts";
 import { UsageError } from "../../model/errors.ts";
 import { inProject } from "../invocation.ts";
 
-export const REMOTE_ARGUMENT = ["[remote]", "an environment of squall.yml, as with --env"] as const;
+export const REMOTE_ARGUMENT = ["[remote]", "a remote, or else an environment of squall.yml"] as const;
 
-/** Typhoon's verbs take the name of a remote, with a store of its own. Here that is an environment. */
-export function inRemote<T>(command: Command, work: (workspace: Workspace) => Promise<T>): Promise<T> {
-  const [remote] = command.args;
-  const { env = remote } = command.optsWithGlobals<{ env?: string }>();
-  if (remote !== undefined && env !== remote) {
-    throw new UsageError(`Both ${remote} and --env ${env} name an environment.`, "Give only one.");
+/** Typhoon's verbs take the name of a remote. One that names no remote stands for an environment of this folder. */
+export function hereOrThere<T>(
+  command: Command,
+  here: (workspace: Workspace) => Promise<T>,
+  there: (target: RemoteTarget) => Promise<T>,
+): Promise<T> {
+  return inProject(command, async ({ project }) => {
+    const [name] = command.args;
+    const remote = name && (await import("../../app/remotes/remotes.ts")).findRemote(project.root, name);
+    if (!remote) return inEnvironment(command, here);
+    const { env: environment = remote.environment } = command.optsWithGlobals<{ env?: string }>();
+    const [{ RemoteClient }, { RemoteTarget }] = await Promise.all([
+      import("../../app/remotes/client.ts"),
+      import("../../app/remotes/remote-target.ts"),
+    ]);
+    return there(new RemoteTarget(new RemoteClient({ ...remote, environment }), project));
+  });
+}
+
+export const onTarget = <T>(command: Command, work: (target: Target) => Promise<T>): Promise<T> =>
+  hereOrThere(
+    command,
+    async (workspace) => work((await import("../../app/remotes/target.ts")).localTarget(workspace)),
+    work,
+  );
+
+/** For work that is always done in this folder. */
+export function inEnvironment<T>(command: Command, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const [name] = command.args;
+  const { env = name } = command.optsWithGlobals<{ env?: string }>();
+  if (name !== undefined && env !== name) {
+    throw new UsageError(`Both ${name} and --env ${env} name an environment.`, "Give only one.");
   }
   command.setOptionValue("env", env);
   return inProject(command, ({ workspace }) => work(workspace()));
 }
+
+export const inRemote = inEnvironment;
 
 /** Typhoon leaves two more spaces after each title than Squall's own tables do. */
 export async function printTyphoonGrid(titles: readonly string[], rows: readonly string[][]): Promise<void> {

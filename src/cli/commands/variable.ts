@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import type { Target } from "../../app/remotes/target.ts";
 import type { NewVariable, Variable } from "../../app/variables.ts";
-import type { Workspace } from "../../app/workspace.ts";
 import { UsageError } from "../../model/errors.ts";
 import { JSON_OPTION, type JsonFlag } from "../invocation.ts";
-import { print, printJson, tell, write } from "../terminal.ts";
-import { inRemote, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
+import { oneLine, print, printJson, tell, write } from "../terminal.ts";
+import { onTarget, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 const PROMPT = "Contents: ";
 const PREVIEW_LENGTH = 40;
@@ -22,9 +22,9 @@ export function addVariableCommands(program: Command): void {
     .requiredOption("--var-type <type>", "string, jinja, number, json or yaml")
     .option("--contents <text>", "its value (default: standard input, or a prompt)")
     .action((_: unknown, flags: { varId: string; varType: string; contents?: string }, command: Command) =>
-      inRemote(command, async (workspace) => {
+      onTarget(command, async (target) => {
         const type = (await useCases()).variableType(flags.varType);
-        await add(workspace, { id: flags.varId, type, contents: flags.contents ?? (await askForContents()) });
+        await add(target, { id: flags.varId, type, contents: flags.contents ?? (await askForContents()) });
       }),
     );
   variable
@@ -36,9 +36,9 @@ export function addVariableCommands(program: Command): void {
       ".j2, .jinja, .jinja2, .num, .json, .yml or .yaml; any other is a string",
     )
     .action((_: unknown, { file }: { file: string }, command: Command) =>
-      inRemote(command, async (workspace) => {
+      onTarget(command, async (target) => {
         const { variableNamedBy } = await useCases();
-        await add(workspace, { ...variableNamedBy(file), contents: await readFile(file) });
+        await add(target, { ...variableNamedBy(file), contents: await readFile(file) });
       }),
     );
   variable
@@ -48,12 +48,12 @@ export function addVariableCommands(program: Command): void {
     .option("-l, --long", "with their types and contents")
     .option(...JSON_OPTION)
     .action((_: unknown, { long, json }: JsonFlag & { long?: boolean }, command: Command) =>
-      inRemote(command, async (workspace) => {
-        const variables = await (await useCases()).listVariables(workspace);
+      onTarget(command, async (target) => {
+        const variables = await target.listVariables();
         if (json) return printJson(variables);
         const rows = variables.map((found) => [found.id, found.type, preview(found)]);
         if (long) return printTyphoonGrid(["VAR_ID", "TYPE", "CONTENT"], rows);
-        for (const { id } of variables) print(id);
+        for (const { id } of variables) print(oneLine(id));
       }),
     );
   variable
@@ -62,17 +62,17 @@ export function addVariableCommands(program: Command): void {
     .argument(...REMOTE_ARGUMENT)
     .requiredOption("--var-id <id>", "its name")
     .action((_: unknown, { varId }: { varId: string }, command: Command) =>
-      inRemote(command, async (workspace) => {
-        await (await useCases()).removeVariable(workspace, varId);
+      onTarget(command, async (target) => {
+        await target.removeVariable(varId);
         print(`Variable ${varId} deleted`);
       }),
     );
 }
 
-async function add(workspace: Workspace, variable: NewVariable): Promise<void> {
-  const notice = await (await useCases()).addVariable(workspace, variable);
+async function add(target: Target, variable: NewVariable): Promise<void> {
+  const notice = await target.addVariable(variable);
   print(`Variable ${variable.id} added`);
-  if (notice) tell(notice);
+  if (notice) tell(oneLine(notice));
 }
 
 function preview({ type, contents }: Variable): string {

@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { LIVE_STATUSES, type LogLine, type Run } from "../../model/run.ts";
+import { toAwsCron } from "../../schedule/aws-cron.ts";
+import { type ConnectionView, plainConnection } from "../connections.ts";
+import { definedConnection } from "../connections-file.ts";
+import type { DagSummary } from "../dags.ts";
+import type { Project } from "../project.ts";
+import { definitionsStatus, type ProjectStatus, type StoreInfo } from "../status.ts";
+import type { ProjectInfo } from "../studio/views/project.ts";
+import type { NumberedLogLine, RunRequest } from "../studio/views/runs.ts";
+import type { WorkflowDocument, WorkflowSummary } from "../studio/views/workflows.ts";
+import type { NewVariable, Variable } from "../variables.ts";
+import type { RemoteClient } from "./client.ts";
+import type { Target } from "./target.ts";
+
+const POLL_MS = 500;
+
+const at = (collection: string, id: string): string => `/api/${collection}/${encodeURIComponent(id)}`;
+
+export interface RunWatch {
+  /** Aborting cancels the run. */
+  readonly signal: AbortSignal;
+  onStart(run: Run): void;
+  onLine(line: LogLine): void;
+}
+
+/** Over the HTTP API, with the rights of the token's account. */
+export class RemoteTarget implements Target {
+  constructor(
+    private readonly client: RemoteClient,
+    private readonly project: Project,
+  ) {}
+
+  listVariables(): Promise<Variable[]> {
+    return this.client.call("GET", "/api/variables");
+  }
+
+  async addVariable({ id, ...fields }: NewVariable): Promise<string | undefined> {
+    return (await this.client.call<{ notice?: string }>("PUT", at("variables", id), fields)).notice;
+  }
+
+  async removeVariable(id: string): Promise<void> {
+    await this.client.call("DELETE", at("variables", id));
+  }
+
+  listConnections(): Promise<ConnectionView[]> {
+    return this.client.call("GET", "/api/connections");
+  }
+
+  async addConnection(id: string, variant?: string): Promise<void> {
+    const connection = definedConnection(this.project, id, variant);
+    await this.client.call("PUT", at("connections", id), plainConnection(connection));
+  }
+
+  async removeConnection(id: string): Promise<void> {
+    await this.client.call("DELETE", at("connections", id));
+  }
+
+  async listDags(): Promise<DagSummary[]> {
+    const dags: DagSummary[] = [];
+    const workflows = await this.client.call<WorkflowSummary[]>("GET", "/api/workflows");
+    for (const { name, file, schedule, problemCount } of workflows) {
+      const problems = problemCount > 0 ? (await this.workflow(name)).problems : [];
+      dags.push({ name, file, awsCron: schedule ? toAwsCron(schedule) : null, problems });
+    }
+    return dags;
+  }
+
+  async dagDefinition(name: string): Promise<string> {
+    return (await this.workflow(name)).text;
+  }
+
+  async storeInfo(): Promise<StoreInfo> {
+    const { url, environment } = this.client.remote;
+    return {
+      environment:
+        environment ?? (await this.client.call<ProjectInfo>("GET", "/api/project")).defaultEnvironment,
+      database: url,
+      variables: (await this.listVariables()).map(({ id }) => id),
+      connections: (await this.listConnections()).map(({ id }) => id),
+    };
+  }
+
+  async status(): Promise<ProjectStatus> {
+    const store = await this.storeInfo();
+    const unset = await this.client.call<Pick<StoreInfo, "variables" | "connections">>("GET", "/api/unset");
+    const own = definitionsStatus(this.project, store);
+    return {
+      home: this.project.root,
+      ...store,
+      ...own,
+      missingVariables: unset.variables,
+      missingConnections: unset.connections,
+      problems: [...own.problems, ...(await this.listDags()).flatMap(({ problems }) => problems)],
+    };
+  }
+
+  /** Gives the run as it ended. If this process ends first, the run goes on. */
+  async run(request: RunRequest, { signal, onStart, onLine }: RunWatch): Promise<Run> {
+    let run = await this.client.call<Run>("POST", "/api/runs", request);
+    onStart(run);
+    const path = at("runs", run.id);
+    // A worker takes an interrupted run over.
+    const goesOn = (): boolean => LIVE_STATUSES.includes(run.status) || run.status === "interrupted";
+    for (let after = 0; ; ) {
+      const lines = await this.client.call<NumberedLogLine[]>("GET", `${path}/logs?after=${after}`);
+      for (const line of lines) onLine(line);
+      after = lines.at(-1)?.id ?? after;
+      if (lines.length === 0 && !goesOn()) return run;
+      if (lines.length === 0) await sleep(POLL_MS);
+      run = await this.client.call<Run>("GET", path);
+      if (signal.aborted && goesOn()) run = await this.client.call<Run>("POST", `${path}/cancel`);
+    }
+  }
+
+  private workflow(name: string): Promise<WorkflowDocument> {
+    return this.client.call("GET", at("workflows", name));
+  }
+}
