@@ -24,7 +24,7 @@ export function dutyOf(plan: Plan, stamp = ""): Duty {
 }
 
 /** Finding a workflow by its name reads every file. This one holds a single workflow, whose file is known. */
-export const libraryOf = ({ files }: Project, file: string): Library =>
+export const libraryOf = ({ files }: Pick<Project, "files">, file: string): Library =>
   new Library({
     read: (path) => files.read(path),
     list(folder) {
