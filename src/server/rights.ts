@@ -128,6 +128,17 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "DELETE /api/workflows/{name}": { ...ADMIN, check: onWorkflow("edit"), audit: "workflow.delete" },
   "GET /api/colleagues": VIEWER,
 
+  "GET /api/files": { role: "developer" },
+  "POST /api/pull": { role: "developer", audit: "project.pull", detail: ({ body }) => body.paths.join(", ") },
+  "POST /api/push": {
+    role: "developer",
+    audit: "project.push",
+    detail: ({ body: { dryRun, files, deleted } }) =>
+      dryRun
+        ? "dry run"
+        : [...files.map(({ path }) => path), ...deleted.map((path) => `${path} (deleted)`)].join(", "),
+  },
+
   "POST /api/drafts/check": { ...VIEWER, check: onDraft },
   "POST /api/drafts/parameters": { ...VIEWER, check: onDraft },
   "POST /api/drafts/validate": { role: "editor", check: onDraft },

@@ -7,6 +7,7 @@ import { addDraftRoutes } from "./routes/drafts.ts";
 import { addMetricsRoute } from "./routes/monitoring.ts";
 import { addObjectRoutes } from "./routes/objects.ts";
 import { addProjectRoutes } from "./routes/project.ts";
+import { addRemoteRoutes } from "./routes/remotes.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addScheduleRoutes } from "./routes/schedules.ts";
 import { addSessionRoutes } from "./routes/session.ts";
@@ -28,6 +29,7 @@ export const ROUTES = [
   addTableRoutes,
   addObjectRoutes,
   addSettingRoutes,
+  addRemoteRoutes,
   addAccessRoutes,
   addSessionRoutes,
   addTokenRoutes,
