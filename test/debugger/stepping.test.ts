@@ -4,6 +4,7 @@ import { systemClock } from "../../src/adapters/system-clock.ts";
 import { readDebugSession } from "../../src/app/debugging.ts";
 import { cancelRun, resumeRun } from "../../src/app/runs.ts";
 import { LONGEST_PAUSE_MS } from "../../src/model/debugging.ts";
+import { OutageError } from "../../src/model/outage.ts";
 import {
   append,
   call,
@@ -129,15 +130,24 @@ test("a pause outlasts its server, and replay stops at nothing that has finished
   expect(await project.log()).toEqual(["1", "2", "4"]);
 });
 
+test("a pause rides out a short outage of the database", async () => {
+  const project = projectWith(FAMILY);
+  const session = await debug(project);
+  const { debugSessions } = await project.workspace.journal();
+  const asked = vi.spyOn(debugSessions, "open").mockRejectedValueOnce(new OutageError("It is down."));
+  await expect.poll(() => asked.mock.calls.length, { timeout: 20_000 }).toBeGreaterThan(1);
+  expect(await session.walk("step_over")).toEqual(["each"]);
+});
+
 test("a pause uses up no timeout, while work still does", async () => {
   const nap = { function: "flow.wait", args: { for: "1h" } };
   const project = projectWith({
-    w: { tasks: { go: call("child", {}, { timeout: "1s" }) } },
+    w: { tasks: { go: call("child", {}, { timeout: "2s" }) } },
     child: { tasks: { a: idle(), nap } },
   });
   const session = await debug(project, { breakpoints: [before("a", "child")] });
   await session.step("continue");
-  await sleep(1200);
+  await sleep(2100);
   expect(await session.walk("step_over", "continue")).toEqual(["go > nap", "ended"]);
   expect((await session.ended()).error).toContain("past its timeout");
 });
