@@ -3,7 +3,7 @@ import type { ImportOutcome } from "../../app/typhoon-import.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
 import { storeUrl } from "./status.ts";
-import { inRemote, REMOTE_ARGUMENT } from "./typhoon-style.ts";
+import { onTarget, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 export function addMetadataCommands(program: Command): void {
   const metadata = program.command("metadata").description("the store of variables and connections");
@@ -30,8 +30,8 @@ export function addMetadataCommands(program: Command): void {
     .argument(...REMOTE_ARGUMENT)
     .option(...JSON_OPTION)
     .action((_: unknown, { json }: JsonFlag, command: Command) =>
-      inRemote(command, async (workspace) => {
-        const info = await (await import("../../app/status.ts")).storeInfo(workspace);
+      onTarget(command, async (target) => {
+        const info = await target.storeInfo();
         if (json) return printJson(info);
         print(`Metadata database URL:\t${storeUrl(info)}`);
         print(`Environment:\t${info.environment}`);

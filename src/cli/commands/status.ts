@@ -4,7 +4,7 @@ import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { formatProblem, type Problem } from "../../model/problem.ts";
 import { JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { oneLine, paint, print, printJson } from "../terminal.ts";
-import { inRemote, REMOTE_ARGUMENT } from "./typhoon-style.ts";
+import { onTarget, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 export function addStatusCommand(program: Command): void {
   program
@@ -13,19 +13,19 @@ export function addStatusCommand(program: Command): void {
     .argument(...REMOTE_ARGUMENT)
     .option(...JSON_OPTION)
     .action((_: unknown, { json }: JsonFlag, command: Command) =>
-      inRemote(command, async (workspace) => {
-        const status = await (await import("../../app/status.ts")).projectStatus(workspace);
-        return json ? printJson(status) : printStatus(status);
+      onTarget(command, async (target) => {
+        const status = await target.status();
+        return json ? printJson(status) : printStatus(status, command.args[0]);
       }),
     );
 }
 
 export const storeUrl = ({ database }: StoreInfo): string =>
-  database.startsWith("postgres://") ? database : `sqlite:${database}`;
+  /^(postgres|https?):\/\//.test(database) ? database : `sqlite:${database}`;
 
 /** In Typhoon's words, which scripts may look for. */
-function printStatus(status: ProjectStatus): void {
-  const remote = status.environment === DEFAULT_ENVIRONMENT ? "" : ` ${status.environment}`;
+function printStatus(status: ProjectStatus, name = status.environment): void {
+  const remote = name === DEFAULT_ENVIRONMENT ? "" : ` ${name}`;
   const addConnection = (id: string): string =>
     `Connection ${id} is not set. Try typhoon connection add${remote} --conn-id ${id} --conn-env CONN_ENV`;
   const addVariable = (id: string): string =>
