@@ -22,21 +22,28 @@ test("processes that start at once on an empty database make its tables once", a
   expect(revisions.every((rows) => rows.length === 1)).toBe(true);
 });
 
-test("a wrong key, password or name, and another program's database, are each refused with a remedy", async () => {
+test("a wrong key, password or name, and an unfit database, are each refused with a remedy", async () => {
   const [place, taken] = [await PLACES.PostgreSQL(), await PLACES.PostgreSQL()];
   await query(taken.url, "CREATE TABLE runs (distance INTEGER)");
+  const latin = `${place.url}_latin`;
+  await query(
+    place.url,
+    `CREATE DATABASE ${new URL(latin).pathname.slice(1)} ENCODING 'LATIN1' TEMPLATE template0`,
+  );
   expect(await faultOf(place)).toBe("none");
   const faults = [
     await faultOf({ ...place, keyCheck: "another" }),
     await faultOf({ ...place, url: place.url.replace("hush", "hushed") }),
     await faultOf({ ...place, url: `${place.url}_none` }),
     await faultOf(taken),
+    await faultOf({ ...place, url: latin }),
   ];
   expect(faults).toEqual([
     expect.stringMatching(/another key.*Set SQUALL_KEY/s),
     expect.stringMatching(/password authentication failed.*Check the user/s),
     expect.stringMatching(/does not exist.*must exist/s),
     expect.stringMatching(/"runs" already exists.*of its own/s),
+    expect.stringContaining("needs UTF8"),
   ]);
   expect(faults.join()).not.toContain("hush");
   expect(await query(taken.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toHaveLength(

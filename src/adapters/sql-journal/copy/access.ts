@@ -48,7 +48,7 @@ function inPostgres<T>(
   work: Work<T>,
   isolation: "read committed" | "repeatable read" = "read committed",
 ): Promise<T> {
-  const { db, close } = connectPostgres(place, opening);
+  const { db, close } = connectPostgres(place, { ...opening, inBulk: true });
   return (db as unknown as AnyDatabase)
     .transaction()
     .setIsolationLevel(isolation)

@@ -1,11 +1,13 @@
 import type { PostgresPool, PostgresPoolClient } from "kysely";
-import type { CustomTypesConfig, Pool } from "pg";
+import type { Pool, QueryConfig } from "pg";
 import { OutageError } from "../../../model/outage.ts";
 import { connectionFault, queryFault } from "./faults.ts";
 import { toStored } from "./values.ts";
 
+export type QuerySettings = Pick<QueryConfig, "types"> & { readonly query_timeout?: number };
+
 /** The pool as Kysely sees it: with SQLite's values, and with outages told apart from faults of a query. */
-export function clientsOf(pool: Pool, types: CustomTypesConfig, database: string): PostgresPool {
+export function clientsOf(pool: Pool, database: string, settings: QuerySettings): PostgresPool {
   return {
     end: async () => {},
     async connect() {
@@ -16,7 +18,7 @@ export function clientsOf(pool: Pool, types: CustomTypesConfig, database: string
       const query = async (text: string, values: readonly unknown[]): Promise<unknown> => {
         if (lost) throw lost;
         try {
-          return await client.query({ text, values: values.map(toStored), types });
+          return await client.query({ text, values: values.map(toStored), ...settings });
         } catch (error) {
           const fault = queryFault(database, error);
           // The rollback that follows is told the same, and the connection is closed, which rolls back.

@@ -17,7 +17,10 @@ export interface PostgresPlace {
 
 const POOL: PoolConfig = {
   fallback_application_name: "squall",
+  // Whatever the server's default, a statement that has waited its turn must see what went before it.
+  options: "-c default_transaction_isolation=read\\ committed",
   max: 10,
+  allowExitOnIdle: true,
   idleTimeoutMillis: 60_000,
   connectionTimeoutMillis: 20_000,
   keepAlive: true,
@@ -26,17 +29,25 @@ const POOL: PoolConfig = {
   idle_in_transaction_session_timeout: 5000,
 };
 
+/** Where packets just vanish, as in a failover, TCP would hold the connection for a quarter of an hour. */
+const ANSWER_WITHIN_MS = 60_000;
+
+interface PostgresOpening extends Opening {
+  /** Its statements may take any time. */
+  readonly inBulk?: boolean;
+}
+
 interface Opened {
   readonly pool: Pool;
   readonly clients: PostgresPool;
 }
 
 /** Nothing is loaded or sent until the first query. If opening fails, the next query tries afresh. */
-export function connectPostgres(place: PostgresPlace, { evenIfMoved }: Opening = {}): Connection {
+export function connectPostgres(place: PostgresPlace, how: PostgresOpening = {}): Connection {
   const database = describeDatabase(place.url);
   let opening: Promise<Opened> | undefined;
   const opened = (): Promise<Opened> => {
-    opening ??= open(place, database, evenIfMoved).catch((error: unknown) => {
+    opening ??= open(place, database, how).catch((error: unknown) => {
       opening = undefined;
       throw error;
     });
@@ -58,20 +69,21 @@ const over = (pool: () => Promise<PostgresPool>): Database => new Kysely({ diale
 async function open(
   { url, keyCheck }: PostgresPlace,
   database: string,
-  evenIfMoved = false,
+  { evenIfMoved, inBulk }: PostgresOpening,
 ): Promise<Opened> {
   const { Pool, types } = await import("pg");
   const pool = new Pool({ ...POOL, connectionString: url });
   // Unheard, these would end the process. The pool drops the connection, and a query on it is told.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  const clients = clientsOf(pool, readersOver(types), database);
+  const clients = (query_timeout?: number): PostgresPool =>
+    clientsOf(pool, database, { types: readersOver(types), query_timeout });
   try {
-    const db = over(async () => clients);
+    const db = over(async () => clients());
     await prepare(db, database, keyCheck);
     if (!evenIfMoved) await refuseIfMoved(db, database);
   } catch (error) {
     await pool.end();
     throw error;
   }
-  return { pool, clients };
+  return { pool, clients: clients(inBulk ? undefined : ANSWER_WITHIN_MS) };
 }

@@ -9,6 +9,9 @@ import type { Database } from "../schema.ts";
 /** Holds one row, which says how to read all the other tables. */
 export const FORMAT_TABLE = "squall_format";
 
+/** SQL_ASCII keeps any bytes as they come. */
+const WIDE_ENCODINGS = ["UTF8", "SQL_ASCII"];
+
 interface Format {
   readonly version: number;
   readonly key_check: string;
@@ -33,12 +36,22 @@ export async function prepare(db: Database, database: string, keyCheck: string):
     const version = check(await onlyRowOf(db, FORMAT_TABLE));
     const table = sql.table(FORMAT_TABLE);
     if (version === 0) {
+      await refuseNarrowEncoding(db, database);
       await sql`CREATE TABLE ${table} (version INTEGER NOT NULL, key_check TEXT NOT NULL)`.execute(db);
       await sql`INSERT INTO ${table} VALUES (0, ${keyCheck})`.execute(db);
     }
     for (const migration of MIGRATIONS.slice(version)) await sql.raw(spell(migration)).execute(db);
     await sql`UPDATE ${table} SET version = ${MIGRATIONS.length}`.execute(db);
   });
+}
+
+async function refuseNarrowEncoding(db: Database, database: string): Promise<void> {
+  const { rows } = await sql<{ server_encoding: string }>`SHOW server_encoding`.execute(db);
+  if (WIDE_ENCODINGS.includes(rows[0]?.server_encoding ?? "")) return;
+  throw new SquallError(
+    `${database} has the encoding ${rows[0]?.server_encoding}, and Squall needs UTF8.`,
+    "Make one with: CREATE DATABASE squall ENCODING 'UTF8' TEMPLATE template0",
+  );
 }
 
 export async function refuseIfMoved(db: Database, database: string): Promise<void> {
