@@ -1,6 +1,9 @@
 import { ProblemsError, SquallError } from "../model/errors.ts";
 import { formatProblem, type Place, type Problem } from "../model/problem.ts";
 
+export const byPlace = (a: Place, b: Place): number =>
+  Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column;
+
 /** Collects problems so that checking can go on past each one. */
 export class Problems {
   // By text, since an alias or a shared child would report one problem many times.
@@ -31,8 +34,7 @@ export class Problems {
   }
 
   list(): Problem[] {
-    const byFile = (a: Problem, b: Problem): number => Number(a.file > b.file) - Number(a.file < b.file);
-    return [...this.found.values()].sort((a, b) => byFile(a, b) || a.line - b.line || a.column - b.column);
+    return [...this.found.values()].sort(byPlace);
   }
 
   throwIfAny(): void {

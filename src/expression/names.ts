@@ -28,9 +28,16 @@ export class Names {
 
   /** Renames paths, and buckets at the start of a string. The rest of the text stays as it is. */
   sql(sql: string): string {
-    if (this.environment.names.size === 0) return sql;
+    const edits = this.editsTo(sql);
+    const pieces = edits.map(({ start, text }, index) => sql.slice(edits[index - 1]?.end ?? 0, start) + text);
+    return pieces.join("") + sql.slice(edits.at(-1)?.end ?? 0);
+  }
+
+  /** The stretches that `sql` replaces, in order, each with its new text. */
+  editsTo(sql: string): { start: number; end: number; text: string }[] {
+    if (this.environment.names.size === 0) return [];
     const tokens = tokenize(sql);
-    const edits = [
+    return [
       ...findPaths(tokens).map((path) => ({ ...path, text: this.renamePath(sql, path) })),
       ...tokens
         .filter(({ kind }) => kind === "string")
@@ -39,9 +46,9 @@ export class Names {
           end: offset + text.length,
           text: this.renameBucket(text),
         })),
-    ].sort((a, b) => a.start - b.start);
-    const pieces = edits.map(({ start, text }, index) => sql.slice(edits[index - 1]?.end ?? 0, start) + text);
-    return pieces.join("") + sql.slice(edits.at(-1)?.end ?? 0);
+    ]
+      .filter(({ start, end, text }) => text !== sql.slice(start, end))
+      .sort((a, b) => a.start - b.start);
   }
 
   private rename(name: string): string {

@@ -10,7 +10,7 @@ import {
 } from "./template.ts";
 
 /** A stretch of SQL that holds references, and the role that it plays there. */
-export type Slot = { readonly template: Template } & (
+export type Slot = { readonly template: Template; readonly start: number; readonly end: number } & (
   | { readonly role: "typed" | "table" | "code" }
   | { readonly role: "literal"; readonly prefix: string; readonly quote: string }
   /** No value could be inserted here safely. */
@@ -18,8 +18,6 @@ export type Slot = { readonly template: Template } & (
 );
 
 export type SqlTemplate = readonly (string | Slot)[];
-
-type Span = Slot & { readonly start: number; readonly end: number };
 
 const TYPED_REFERENCE = new RegExp(`:${REFERENCE_BODY}`, "y");
 const OPEN_ESCAPE = /\\(?:x\w?|u\w{0,3}|U\w{0,7}|[0-7]{0,2})$/;
@@ -31,7 +29,7 @@ export function parseSqlTemplate(sql: string): SqlTemplate {
   );
   const tokens = tokenize(masked.join(""));
   const spans = [...tokens.map((token) => tokenSpan(token, sql)), ...pathSpans(tokens, sql)]
-    .filter((span): span is Span => span !== undefined && referencesIn(span.template).length > 0)
+    .filter((span): span is Slot => span !== undefined && referencesIn(span.template).length > 0)
     .sort((a, b) => a.start - b.start);
 
   const parts: (string | Slot)[] = [];
@@ -47,7 +45,7 @@ export function parseSqlTemplate(sql: string): SqlTemplate {
 export const sqlReferences = (template: SqlTemplate): Reference[] =>
   template.flatMap((part) => (typeof part === "string" ? [] : referencesIn(part.template)));
 
-function tokenSpan({ kind, text, offset: start }: Token, sql: string): Span | undefined {
+function tokenSpan({ kind, text, offset: start }: Token, sql: string): Slot | undefined {
   const end = start + text.length;
   if (text === ":") {
     TYPED_REFERENCE.lastIndex = start;
@@ -68,7 +66,7 @@ function tokenSpan({ kind, text, offset: start }: Token, sql: string): Span | un
   return { role: "literal", prefix, quote, template, start, end };
 }
 
-function pathSpans(tokens: readonly Token[], sql: string): Span[] {
+function pathSpans(tokens: readonly Token[], sql: string): Slot[] {
   return findPaths(tokens).map(({ start, end, after }) => {
     const text = sql.slice(start, end);
     const template = parseTemplate(text, start);

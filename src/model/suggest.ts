@@ -9,7 +9,12 @@ export function likelyMeant(name: string, known: readonly string[]): string | un
   const lowered = known.map((candidate) => candidate.toLowerCase());
   const nearest = closest(wanted, lowered);
   const slips = Math.max(1, Math.min(3, wanted.replace(/^var_/, "").length / 3));
-  return distance(wanted, nearest) <= slips ? known[lowered.indexOf(nearest)] : undefined;
+  if (distance(wanted, nearest) <= slips) return known[lowered.indexOf(nearest)];
+  // Two letters that changed places count as two slips, which is too many for a short name.
+  const letters = (text: string): string => [...text].sort().join("");
+  return known[
+    lowered.findIndex((other) => distance(wanted, other) === 2 && letters(other) === letters(wanted))
+  ];
 }
 
 /** A remedy for a name that is not known: the likely one, or else the choice. */

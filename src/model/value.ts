@@ -37,6 +37,12 @@ export const recordValue = (fields: Schema, row: Row): Value => ({
   cell: row,
 });
 
+/** A row of one column can stand for that column. */
+export function loneColumn(item: Value): Value {
+  const [only, another] = item.type.kind === "STRUCT" ? item.type.fields : [];
+  return only && !another ? { type: only.type, cell: item.cell?.[0] ?? null } : item;
+}
+
 export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json };
 
 /** The value as `bq --format json` prints it: scalars as strings, structs as objects. */

@@ -206,5 +206,8 @@ test("Validate gives the bytes, or the error at its place in the query and in th
   });
   const unnamed = LOOPING.replace("nope", "n").replace("name: looping", "name:");
   expect(await validate(unnamed)).toMatchObject({ status: "valid", bytesProcessed: 8 });
-  expect((await validate(LOOPING.replace("ds.t", "<var_months_output>"))).status).toBe("unknown");
+  expect(await validate(LOOPING.replace("ds.t", "<var_months_output>").replace("nope", "month"))).toEqual({
+    status: "valid",
+    schema: expect.any(Array),
+  });
 });

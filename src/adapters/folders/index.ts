@@ -46,8 +46,8 @@ class FolderStore implements ObjectStore {
         "Remove them first, with `squall storage rm`.",
       );
     }
-    await rm(join(this.directory, bucket), { recursive: true });
-    await syncFolder(this.directory);
+    await rm(join(this.directory, bucket), { recursive: true, force: true });
+    await orAbsent(syncFolder(this.directory));
   }
 
   async *list(prefix: StorageUri): AsyncIterable<StoredObject> {
@@ -74,6 +74,7 @@ class FolderStore implements ObjectStore {
       if (uri.path === "" || uri.path.endsWith("/")) {
         throw new SquallError(`${formatStorageUri(uri)} names no object.`, "End it with a file name.");
       }
+      await this.createBucket(uri.bucket);
       const folders = { root: this.directory, staging: join(this.directory, INCOMING) };
       const { size, mtime } = await replaceFile(this.fileOf(uri), contents, folders);
       return { uri, bytes: size, updatedAt: mtime.toISOString() };
@@ -116,6 +117,7 @@ class FolderStore implements ObjectStore {
     }
   }
 
+  /** A declared bucket gets its folder with its first object, so that looking changes nothing. */
   private async requireBucket(uri: StorageUri): Promise<void> {
     checkUri(uri);
     const { bucket } = uri;
@@ -128,7 +130,6 @@ class FolderStore implements ObjectStore {
         `Make it with \`squall storage mb gs://${bucket}\`, or list it under \`buckets\` in squall.yml.`,
       );
     }
-    await this.createBucket(bucket);
   }
 
   private async requireUnlinked(uri: StorageUri): Promise<void> {

@@ -5,7 +5,9 @@ import type { Column } from "../../googlesql/statements/definitions.ts";
 import type { Action } from "../../googlesql/statements/program.ts";
 import type { Schema } from "../../model/data-type.ts";
 import type { Problem } from "../../model/problem.ts";
-import type { Effect, Estimate, Occasion } from "./views.ts";
+import type { Effect, Estimate, Occasion } from "../../model/run-plan.ts";
+import type { Value } from "../../model/value.ts";
+import type { Relation } from "./world.ts";
 
 /** A statement that bound, with all that it was bound against. */
 export interface BoundStatement {
@@ -32,15 +34,27 @@ export interface Step {
   /** How many loops, groups and children it is inside. */
   readonly depth: number;
   readonly occasion: Occasion;
+  /** It stands for any number of visits. */
+  readonly isRepeated: boolean;
   sql?: string;
   /** Of a query's result. */
   schema?: Schema;
   /** Only a task with SQL has one. */
   estimate?: Estimate;
   readonly statements: BoundStatement[];
+  /** Why some of its SQL is missing from `statements`. */
+  unbound?: string;
   readonly effects: (Effect & { readonly schema?: Schema })[];
   /** The tables that it needs and that were not found, or whose columns are not known. */
   readonly wanted: string[];
+  /** What it leaves in the tables that it writes, under their names as shown. */
+  readonly built: Relation[];
+  /** By each reference in its arguments, such as `<var_date>`, the text that it had. */
+  readonly inserted: Map<string, string>;
+  /** The parameters that it sets, perhaps to stand-ins. */
+  readonly assigned: Map<string, Value | undefined>;
+  /** Spells a name from a statement's catalog as the effects do. */
+  show(text: string): string;
   /** What would fail. */
   readonly problems: Fault[];
   /** Why all or part of it could not be checked. */

@@ -1,11 +1,13 @@
 import { namesIn } from "../../compile/argument.ts";
+import type { WorkflowFile } from "../../compile/library.ts";
 import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
 import { keptNames, readKept, type Values } from "../../engine/parameters.ts";
 import { BUILT_INS, ITERATION_ID, magicNames, PREVIOUS_TIME, TASK_ID } from "../../expression/built-ins.ts";
-import { SquallError } from "../../model/errors.ts";
 import { toJson, type Value } from "../../model/value.ts";
-import { rehearseTask } from "../check-queries.ts";
-import { Rehearsal } from "../rehearsal.ts";
+import type { RehearsalOptions } from "../rehearsal/frame.ts";
+import { rehearse } from "../rehearsal/index.ts";
+import { fullSight, type Sight } from "../rehearsal/sight.ts";
+import { inWorld } from "../rehearsal/worlds.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Draft, ParameterHint } from "./views/workflows.ts";
 import type { WorkflowSet } from "./workflow-set.ts";
@@ -13,7 +15,9 @@ import type { WorkflowSet } from "./workflow-set.ts";
 const fieldsOf = (value?: Value): string[] | undefined =>
   value?.type.kind === "STRUCT" ? value.type.fields.map(({ name }) => name) : undefined;
 
-async function keptValues(workspace: Workspace, { name }: Plan): Promise<Values> {
+async function keptValues(workspace: Workspace, { name }: Plan, sight: Sight): Promise<Values> {
+  // A draft can take any name.
+  if (!sight.mayView(name)) return {};
   const { vault, environment } = workspace;
   return readKept({ journal: await workspace.journal(), vault, environment }, name);
 }
@@ -23,42 +27,46 @@ export async function declaredParameters(
   set: WorkflowSet,
   workspace: Workspace,
   plan: Plan,
+  sight = fullSight(workspace, set.library),
 ): Promise<ParameterHint[]> {
-  const [kept, keeps] = [await keptValues(workspace, plan), keptNames(plan)];
-  const overrides = workspace.environment.parameters;
+  const [kept, keeps] = [await keptValues(workspace, plan, sight), keptNames(plan)];
+  const overrides = sight.environment.parameters;
   return [...plan.parameters.values()].map(({ name, type, description, choices, required, value: usual }) => {
     const hint = { name, origin: "declared", type, description, required } as const;
     const stored = (keeps.has(name) ? kept[name] : undefined) ?? overrides.get(name);
-    if (type === "secret" || (stored && isSecretAnywhere(set, name))) return hint;
+    if (type === "secret" || (stored && sight.isSecret(name))) return hint;
     const value = stored ?? usual;
     return { ...hint, choices, value: value && toJson(value), fields: fieldsOf(value) };
   });
 }
-
-/** Unsaved text that calls a secret a string must not be shown the value that is stored for it. */
-const isSecretAnywhere = (set: WorkflowSet, name: string): boolean =>
-  set.library.all().some(({ plan }) => plan?.parameters.get(name)?.type === "secret");
 
 /** All that `<var_...>` can name in a task of unsaved text, or else after its last. */
 export async function parameterHints(
   set: WorkflowSet,
   workspace: Workspace,
   draft: Draft,
+  sight: Sight,
   taskName?: string,
 ): Promise<ParameterHint[]> {
-  const { plan } = set.compile(draft).workflow;
+  const compiled = set.compile(draft);
+  const { plan } = compiled.workflow;
   if (!plan) return [];
   const tasks = allTasks(plan);
   const task = tasks.find(({ name }) => name === taskName);
   const earlier = task ? tasks.slice(0, tasks.indexOf(task)) : tasks;
   const loops = earlier.filter((loop) => !task || allTasks(loop).includes(task));
   const items = loops.flatMap(({ args }) => namesIn(args, "item").map(({ name }) => name));
-  const fields = await recordFields(workspace, plan, earlier, draft.text);
+  const fields = await recordFields(
+    workspace,
+    { ...compiled.workflow, plan },
+    { library: compiled.library, sight },
+    task,
+  );
   const isTaken = (name: string): boolean => plan.parameters.has(name) || items.includes(name);
   const hints: ParameterHint[] = [
-    ...(await declaredParameters(set, workspace, plan)),
+    ...(await declaredParameters(set, workspace, plan, sight)),
     ...items.filter((name) => !plan.parameters.has(name)).map((name) => ({ name, origin: "task" as const })),
-    ...(await builtIns(workspace, plan, task, items.length > 0)).filter(({ name }) => !isTaken(name)),
+    ...(await builtIns(workspace, sight, plan, task, items.length > 0)).filter(({ name }) => !isTaken(name)),
     ...earlier.flatMap(outcomesOf),
   ];
   return hints.map((hint) => ({ ...hint, fields: fields.get(hint.name) ?? hint.fields }));
@@ -66,6 +74,7 @@ export async function parameterHints(
 
 async function builtIns(
   workspace: Workspace,
+  sight: Sight,
   plan: Plan,
   task: Task | undefined,
   inLoop: boolean,
@@ -80,7 +89,7 @@ async function builtIns(
     number: (last?.number ?? 0) + 1,
     time: workspace.clock.now(),
   };
-  const previous = (await keptValues(workspace, plan))[PREVIOUS_TIME];
+  const previous = (await keptValues(workspace, plan, sight))[PREVIOUS_TIME];
   return [
     ...[...BUILT_INS].map(([name, read]) => ({ name, value: toJson(read(facts)) })),
     { name: PREVIOUS_TIME, value: previous ? toJson(previous) : "0" },
@@ -98,25 +107,27 @@ function outcomesOf({ name }: Task): ParameterHint[] {
   ];
 }
 
-/** The fields of records that queries and loops fill. Only the tasks that can bear on them are validated. */
+/** The fields of the records that queries and loops have filled by the time of a task, or else of the last. */
 async function recordFields(
   workspace: Workspace,
-  plan: Plan,
-  tasks: readonly Task[],
-  text: string,
+  workflow: WorkflowFile & { plan: Plan },
+  options: Pick<RehearsalOptions, "library" | "sight">,
+  until?: Task,
 ): Promise<Map<string, string[] | undefined>> {
-  const rehearsal = new Rehearsal(plan, workspace.environment, workspace.clock.now());
-  const fields = new Map<string, string[] | undefined>();
-  for (const task of tasks) {
-    const filled = [...namesIn(task.args, "target"), ...namesIn(task.args, "item")];
-    if (filled.length === 0 && !text.includes(magicNames(task.name).output)) continue;
-    try {
-      await rehearseTask(workspace, task, rehearsal);
-      for (const { name } of filled) fields.set(name, fieldsOf(rehearsal.lookupFor(task).lookup(name).value));
-    } catch (error) {
-      // Completion goes on without these fields; Validate says what is wrong.
-      if (!(error instanceof SquallError)) throw error;
-    }
-  }
-  return fields;
+  const fills = ({ args }: Task): boolean =>
+    namesIn(args, "target").length + namesIn(args, "item").length > 0;
+  if (!allTasks(workflow.plan).some(fills)) return new Map();
+  const steps = await inWorld(workspace, "live", (world) =>
+    rehearse(workflow, {
+      ...options,
+      world,
+      now: workspace.clock.now(),
+      until,
+      wantsDryRun: (step) => step.unchecked.length > 0,
+    }),
+  );
+  const own = steps.filter(({ callers, task }) => callers.length === 0 && task !== until);
+  return new Map(
+    own.flatMap(({ assigned }) => [...assigned].map(([name, value]) => [name, fieldsOf(value)] as const)),
+  );
 }

@@ -1,14 +1,13 @@
-import { entriesOf } from "../../compile/argument.ts";
 import { allTasks, type Task } from "../../compile/plan.ts";
-import { locateInSql } from "../../compile/sql-position.ts";
 import { NotFoundError, UsageError } from "../../model/errors.ts";
-import type { Place } from "../../model/problem.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import { query } from "../../tasks/bigquery/query.ts";
-import { rehearseTask, type SqlFault } from "../check-queries.ts";
-import { Rehearsal } from "../rehearsal.ts";
+import { whyUnchecked } from "../rehearsal/check.ts";
+import type { Step } from "../rehearsal/findings.ts";
+import { rehearseAmong } from "../rehearsal/project.ts";
+import type { Sight } from "../rehearsal/sight.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Draft, Position, Validation } from "./views/workflows.ts";
+import type { Draft, Validation } from "./views/workflows.ts";
 import type { WorkflowSet } from "./workflow-set.ts";
 
 /** Validates one query of unsaved text. What is wrong elsewhere in the text does not stand in its way. */
@@ -17,8 +16,9 @@ export async function validateTask(
   workspace: Workspace,
   draft: Draft,
   name: string,
+  sight: Sight,
 ): Promise<Validation> {
-  const { workflow, problems } = set.compile(draft);
+  const { workflow, library, problems } = set.compile(draft);
   const { plan } = workflow;
   if (!plan) return { status: "invalid", problems };
   const tasks = allTasks(plan);
@@ -34,24 +34,31 @@ export async function validateTask(
   const own = problems.filter(({ path }) => args.every((key, index) => path[index] === key));
   if (own.length > 0) return { status: "invalid", problems: own };
 
-  const rehearsal = new Rehearsal(plan, workspace.environment, workspace.clock.now());
-  for (const earlier of tasks.slice(0, tasks.indexOf(task))) {
-    if (earlier.enabled) await rehearseTask(workspace, earlier, rehearsal);
-  }
-  const found = await rehearseTask(workspace, task, rehearsal);
-  if (found?.status !== "invalid")
-    return found ?? { status: "unknown", reason: `${name} cannot be validated.` };
-  const position = found.fault && positionAsTyped(task, found.fault);
-  return { status: "invalid", problems: [{ ...found.problem, position }] };
-}
-
-function positionAsTyped({ args }: Task, { sent, position }: SqlFault): Position | undefined {
-  const sql = entriesOf(args).get("sql");
-  if (sql?.kind !== "sql") return undefined;
-  const locate = (offset: number): Place => {
-    const lines = sql.source.slice(0, offset).split("\n");
-    return { ...sql.at, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  // It is validated even where a run would pass it by.
+  const enabled = (each: Task): Task =>
+    each === task
+      ? until
+      : { ...each, enabled: each.enabled || allTasks(each).includes(task), tasks: each.tasks.map(enabled) };
+  const until = { ...task, enabled: true };
+  const subject = {
+    ...workflow,
+    plan: { ...plan, tasks: plan.tasks.map(enabled), onFailure: plan.onFailure.map(enabled) },
   };
-  const { line, column } = locateInSql({ ...sql, at: locate(0), locate }, sent, position);
-  return { line, column };
+  const wantsDryRun = (step: Step): boolean => step.task === until || step.unchecked.length > 0;
+  const [steps = []] = await rehearseAmong(workspace, [subject], {
+    library,
+    sight,
+    others: set.library,
+    reach: "live",
+    until,
+    wantsDryRun,
+  });
+  const step = steps.find((each) => each.task === until);
+  if (step?.problems.length) return { status: "invalid", problems: step.problems };
+  if (!step || step.unchecked.length > 0) return { status: "unknown", reason: whyUnchecked(name, step) };
+  return {
+    status: "valid",
+    schema: step.schema ?? [],
+    bytesProcessed: step.estimate?.bytesProcessed ?? undefined,
+  };
 }

@@ -1,4 +1,5 @@
 import { z } from "@hono/zod-openapi";
+import { sightOf } from "../../app/rehearsal/sight.ts";
 import { parameterHints } from "../../app/studio/parameter-hints.ts";
 import { validateTask } from "../../app/studio/validate.ts";
 import type { Api } from "../api.ts";
@@ -22,7 +23,8 @@ export function addDraftRoutes(api: Api): void {
       body: draft.extend({ task: z.string().optional() }),
       reply: z.array(parameterHint),
     },
-    ({ studio, workspace, body }) => parameterHints(studio.workflows(), workspace(), body, body.task),
+    ({ studio, workspace, body, pass }) =>
+      parameterHints(studio.workflows(), workspace(), body, sightOf(pass, workspace()), body.task),
   );
   api.json(
     "POST /api/drafts/validate",
@@ -31,6 +33,7 @@ export function addDraftRoutes(api: Api): void {
       body: draft.extend({ task: z.string() }),
       reply: validation,
     },
-    ({ studio, workspace, body }) => validateTask(studio.workflows(), workspace(), body, body.task),
+    ({ studio, workspace, body, pass }) =>
+      validateTask(studio.workflows(), workspace(), body, body.task, sightOf(pass, workspace())),
   );
 }

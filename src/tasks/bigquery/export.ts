@@ -1,5 +1,5 @@
 import { SquallError } from "../../model/errors.ts";
-import { formatStorageUri } from "../../model/storage-uri.ts";
+import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
 import { stringValue } from "../../model/value.ts";
 import type { FileFormat } from "../../ports/warehouse-jobs.ts";
 import * as f from "../fields.ts";
@@ -14,6 +14,12 @@ const FORMATS = new Map<string, FileFormat>([
   ["avro", "avro"],
   ["parquet", "parquet"],
 ]);
+
+const endingOf = ({ path }: StorageUri): readonly (string | undefined)[] =>
+  /(?:\.(?!gz$)(\w+))?(\.gz)?$/.exec(path.toLowerCase())?.slice(1) ?? [];
+
+export const formatOf = ({ uri, format }: { uri: StorageUri; format?: FileFormat }): FileFormat =>
+  format ?? FORMATS.get(endingOf(uri)[0] ?? "") ?? "csv";
 
 export const exportTable = defineFunction({
   name: "bigquery.export",
@@ -38,13 +44,13 @@ export const exportTable = defineFunction({
         "End it with one, such as report.csv.",
       );
     }
-    const [, extension = "", gzip] = /(?:\.(?!gz$)(\w+))?(\.gz)?$/.exec(uri.path.toLowerCase()) ?? [];
+    const [extension, gzip] = endingOf(uri);
     const { files, rowCount, bytesProcessed, bytesBilled } = await warehouse.export({
       ...job,
       table,
       uri,
       header,
-      format: args.format ?? FORMATS.get(extension) ?? "csv",
+      format: formatOf({ ...args, uri }),
       compression: args.compression ?? (gzip ? "gzip" : "none"),
       delimiter: args.delimiter ?? (extension === "tsv" ? "\t" : ","),
       orderBy: args.order_by,

@@ -59,7 +59,7 @@ export const load = defineFunction({
 });
 
 /** Text is JSON, as when a `string` parameter has received a reply. */
-function recordsIn(value: Value | undefined): Value[] {
+export function recordsIn(value: Value | undefined): Value[] {
   if (!value || value.cell === null) return [];
   if (value.type.kind === "STRING" && /^\s*[[{]/.test(`${value.cell}`))
     return recordsIn(fromJson(parseExact(`${value.cell}`)));
@@ -103,10 +103,10 @@ function asLine(row: Value, index: number): string {
 }
 
 /** Text stays text, as a postal code must, where guessing from the file would make a number of it. */
-const ownFields = (row: Value | undefined): Schema =>
+export const ownFields = (row: Value | undefined): Schema =>
   row?.type.kind === "STRUCT" ? row.type.fields.filter(isStorable) : [];
 
-function merged(declared: Schema, others: Schema): Schema {
+export function merged(declared: Schema, others: Schema): Schema {
   const plain = (name: string): string => name.toLowerCase().replace(/[\s_]/g, "");
   const names = new Set(declared.map(({ name }) => plain(name)));
   return [...declared, ...others.filter(({ name }) => !names.has(plain(name)))];

@@ -121,7 +121,10 @@ function stored(args: Args, { table, rowCount }: QueryResult): TaskResult {
   return { output: stringValue(name), outputs: [{ kind, name, rows: rowCount }] };
 }
 
-function assigned({ name, type }: Parameter, { schema, rows = [], rowCount }: QueryResult): TaskResult {
+export function assigned(
+  { name, type }: Parameter,
+  { schema, rows = [], rowCount }: QueryResult,
+): TaskResult {
   const [row, second] = rows;
   if (!row || second) {
     throw new SquallError(

@@ -18,9 +18,25 @@ export function useServerEvents(listener: (event: ServerEvent) => void): void {
   }, []);
 }
 
-const FROM_FILES = ["project", "workflows", "schedules", "forms", "drafts/check", "drafts/parameters"];
+const FROM_FILES = [
+  "project",
+  "workflows",
+  "schedules",
+  "forms",
+  "drafts/check",
+  "drafts/queries",
+  "drafts/parameters",
+];
 const FROM_RUNS = ["runs", "workflows", "approvals", "backfills", "schedules"];
-const FROM_RESULTS = ["drafts/parameters", "projects", "datasets", "tables", "buckets", "objects"];
+const FROM_RESULTS = [
+  "drafts/parameters",
+  "drafts/queries",
+  "projects",
+  "datasets",
+  "tables",
+  "buckets",
+  "objects",
+];
 
 function staleAfter(event: ServerEvent): string[] {
   if (event.type === "ready") return [...FROM_FILES, ...FROM_RUNS];

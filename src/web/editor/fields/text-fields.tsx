@@ -3,13 +3,15 @@ import { yaml } from "@codemirror/lang-yaml";
 import { Prec } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { Badge } from "@mantine/core";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, use, useMemo, useState } from "react";
 import { explain } from "../../../model/errors.ts";
+import { withRemedy } from "../../../model/problem.ts";
+import type { QueryReport } from "../../../model/run-plan.ts";
 import { CodeEditor } from "../../code/code-editor.tsx";
 import { type Fault, SqlEditor } from "../../code/sql-editor.tsx";
 import { entryOf, nodeAt, parse, textAt } from "../../yaml/tree.ts";
 import { set, setSource, sourceOf } from "../../yaml/write.ts";
-import { useEdit, useEditor } from "../draft/context.ts";
+import { ProblemsContext, useEdit, useEditor } from "../draft/context.ts";
 import { useReferences } from "../references.ts";
 import { unset } from "../workflow/edits.ts";
 import classes from "./fields.module.css";
@@ -83,6 +85,11 @@ interface SqlFieldProps extends FieldProps {
   readonly onSubmit?: () => void;
 }
 
+export const faultsIn = (problems: QueryReport["problems"]): Fault[] =>
+  problems.flatMap(({ cause, remedy, position }) =>
+    position ? { message: withRemedy(cause, remedy), position } : [],
+  );
+
 export function SqlField(props: SqlFieldProps): ReactNode {
   const { path, entry, title, faults, onSubmit } = props;
   const sql = textAt(entry?.value) ?? "";
@@ -95,7 +102,9 @@ export function SqlField(props: SqlFieldProps): ReactNode {
     write(trimmed && wasBlock ? `${trimmed}\n` : trimmed);
   };
   const references = useReferences(path, true);
-  const invalid = useProblemsAt(path).length > 0;
+  const problems = useProblemsAt(path);
+  const found = use(ProblemsContext);
+  const underlined = useMemo(() => (faults?.length ? faults : faultsIn(problems)), [faults, found]);
   return (
     <Frame {...props} description={undefined} wide>
       <SqlEditor
@@ -103,10 +112,10 @@ export function SqlField(props: SqlFieldProps): ReactNode {
         value={shown}
         onChange={onChange}
         onSubmit={onSubmit}
-        faults={faults}
+        faults={underlined}
         extensions={references}
         placeholder={props.description}
-        invalid={invalid}
+        invalid={problems.length > 0}
         minHeight={94}
         maxHeight={460}
         ownHistory={false}

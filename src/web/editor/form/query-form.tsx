@@ -11,7 +11,6 @@ import { explain } from "../../../model/errors.ts";
 import { formatBytes, formatCount } from "../../../model/units.ts";
 import type { Validation } from "../../../server/api-types.ts";
 import { useApiMutation } from "../../api/queries.ts";
-import type { Fault } from "../../code/sql-editor.tsx";
 import { entryOf, nodeAt, parse, textAt } from "../../yaml/tree.ts";
 import { sameValue } from "../../yaml/value.ts";
 import { draftBody, useEdit, useEditor, useOpen } from "../draft/context.ts";
@@ -74,7 +73,7 @@ function Query(props: GroupProps): ReactNode {
   const validated = useMemo(() => sent && nodeAt(parse(sent).root, ...path), [sent]);
   const isCurrent = validated && node && sameValue(validated, node);
   const result = isCurrent ? validation.data : undefined;
-  const faults = useMemo(() => faultsIn(result), [result]);
+  const faults = useMemo(() => faultsIn(result?.status === "invalid" ? result.problems : []), [result]);
   const isPlainSql = (key: string): boolean =>
     key === "sql" && fit(fieldOf(props, key).shape, nodeAt(node, key))?.type === "scalar";
   return (
@@ -101,18 +100,16 @@ function Query(props: GroupProps): ReactNode {
   );
 }
 
-function faultsIn(result?: Validation): Fault[] {
-  const problems = result?.status === "invalid" ? result.problems : [];
-  return problems.flatMap(({ cause, position }) => (position ? { message: cause, position } : []));
-}
-
 function Verdict({ result }: { result: Validation }): ReactNode {
   if (result.status === "unknown") return <Line tone="unknown">{result.reason}</Line>;
   if (result.status === "valid") {
-    const columns =
-      result.schema.length > 0 ? ` and give ${formatCount(result.schema.length, "column")}` : "";
+    const { schema, bytesProcessed } = result;
+    const deeds = [
+      bytesProcessed !== undefined && `process about ${formatBytes(bytesProcessed)}`,
+      schema.length > 0 && `give ${formatCount(schema.length, "column")}`,
+    ].filter(Boolean);
     return (
-      <Line tone="good">{`Valid. This query will process about ${formatBytes(result.bytesProcessed)}${columns}.`}</Line>
+      <Line tone="good">{`Valid.${deeds.length > 0 ? ` This query will ${deeds.join(" and ")}.` : ""}`}</Line>
     );
   }
   return result.problems.map(({ cause, remedy, position }) => {

@@ -1,4 +1,6 @@
-import type { Place, Problem } from "../../model/problem.ts";
+import { formatDollars } from "./billing.ts";
+import type { Place, Problem } from "./problem.ts";
+import { formatBytes } from "./units.ts";
 
 export const EFFECT_KINDS = [
   "table",
@@ -71,10 +73,48 @@ export interface RunPlan {
   /** Each once, without temporary tables and what happens only on failure. */
   readonly effects: readonly Effect[];
   readonly warnings: readonly Problem[];
+  /** What it cannot know, in brief. */
+  readonly caveats: readonly string[];
   /** Of the queries that could be estimated. */
   readonly bytesProcessed: number;
   /** US dollars. Absent where queries are free. */
   readonly cost?: number;
   /** How many queries could not be estimated. */
   readonly unestimated: number;
+}
+
+export interface QueryReport {
+  /** `position` is within the task's SQL as typed. */
+  readonly problems: readonly (Problem & { readonly position?: Pick<Place, "line" | "column"> })[];
+  /** Tasks that could not be checked before a run, and why. */
+  readonly unchecked: readonly Problem[];
+}
+
+export const ACTION_WORDS: Record<Effect["action"], string> = {
+  read: "reads",
+  create: "creates",
+  append: "appends to",
+  replace: "replaces",
+  write: "creates or replaces",
+  change: "changes",
+  delete: "deletes",
+  send: "sends",
+};
+
+/** Such as `table shop:sales.orders$20160229`. */
+export function describeSubject({ kind, name, partition }: Effect): { what: string; name: string } {
+  if (kind === "temporary table") return { what: kind, name: `of ${name.split("__").slice(1).join(": ")}` };
+  return { what: kind === "http" ? "HTTP" : kind, name: partition ? `${name}$${partition}` : name };
+}
+
+export function describeEstimate({ bytesProcessed, cost }: Estimate): string {
+  if (bytesProcessed === null) return "unknown bytes";
+  return formatBytes(bytesProcessed) + (cost ? `, ${formatDollars(cost)}` : "");
+}
+
+export function describeTotal({ bytesProcessed, cost, unestimated }: RunPlan): string {
+  const price = cost === undefined ? "which is free here" : `and cost ${formatDollars(cost)}`;
+  const rest = unestimated === 1 ? "1 more query" : `${unestimated} more queries`;
+  const known = `Its queries would process ${formatBytes(bytesProcessed)}, ${price}.`;
+  return unestimated > 0 ? `${known} Only a run can tell the size of ${rest}.` : known;
 }

@@ -1,0 +1,118 @@
+import type { Plan } from "../../compile/plan.ts";
+import { readKept, type Values } from "../../engine/parameters.ts";
+import { formatProblem } from "../../model/problem.ts";
+import type { Effect, PlannedTask, RunPlan } from "../../model/run-plan.ts";
+import { type RunCall, readCall } from "../runs.ts";
+import { JOURNAL_FILE } from "../state.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Step } from "./findings.ts";
+import type { RehearsalOptions } from "./frame.ts";
+import { rehearse } from "./index.ts";
+import { fullSight } from "./sight.ts";
+import { hasState, inWorld } from "./worlds.ts";
+
+const MOST_NAMED = 8;
+
+/** What a run would do if it started now. It writes nothing, bills nothing and runs no Python. */
+export async function planRun(workspace: Workspace, call: RunCall): Promise<RunPlan> {
+  const library = workspace.project.library();
+  return planWith(workspace, library.load(call.workflow).plan, call, {
+    library,
+    sight: fullSight(workspace, library),
+  });
+}
+
+export async function planWith(
+  workspace: Workspace,
+  plan: Plan,
+  call: RunCall,
+  { library, sight }: Pick<RehearsalOptions, "library" | "sight">,
+): Promise<RunPlan> {
+  const { environment, clock, outside } = workspace;
+  const kept = new Map<string, Values>();
+  const following = {
+    ...readCall(plan, call),
+    sandbox: outside.sandbox,
+    async kept({ name }: Plan): Promise<Values> {
+      const values = kept.get(name) ?? (sight.mayView(name) ? await keptBy(workspace, name) : {});
+      kept.set(name, values);
+      return values;
+    },
+  };
+  const steps = await inWorld(workspace, "plan", (world) =>
+    rehearse({ plan }, { library, sight, world, now: clock.now(), following }),
+  );
+  const tasks = steps.map(toPlanned);
+  const usual = steps.filter(({ occasion }) => occasion !== "on failure");
+  const estimates = usual.flatMap(({ estimate, isRepeated }) =>
+    estimate && isRepeated && estimate.bytesProcessed !== 0
+      ? { bytesProcessed: null, cost: null }
+      : (estimate ?? []),
+  );
+  const total = (key: "bytesProcessed" | "cost"): number =>
+    estimates.reduce((sum, each) => sum + (each[key] ?? 0), 0);
+  const effects = tasks.flatMap((task) => (task.occasion === "on failure" ? [] : task.effects));
+  const isCall = ({ action }: Effect): boolean => action === "send";
+  return {
+    workflow: plan.name,
+    environment: environment.name,
+    tasks,
+    effects: [
+      ...distinct(
+        effects.filter((each) => each.kind !== "temporary table" && !isCall(each)),
+        JSON.stringify,
+      ),
+      ...effects.filter(isCall),
+    ],
+    warnings: distinct(
+      tasks.flatMap(({ warnings }) => warnings),
+      formatProblem,
+    ),
+    caveats: caveatsOf(usual),
+    bytesProcessed: total("bytesProcessed"),
+    cost: environment.bigquery && total("cost"),
+    unestimated: estimates.filter(({ bytesProcessed }) => bytesProcessed === null).length,
+  };
+}
+
+function caveatsOf(steps: readonly Step[]): string[] {
+  const naming = (test: (step: Step) => boolean, caveat: string): string[] => {
+    const names = [...new Set(steps.filter(test).map(({ task }) => task.name))];
+    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+    return names.length > 0 ? [`${caveat}: ${names.slice(0, MOST_NAMED).join(", ")}${more}.`] : [];
+  };
+  return [
+    ...naming(({ occasion }) => occasion === "maybe", "Only a run can tell whether these run"),
+    ...naming(({ isRepeated }) => isRepeated, "Shown once, for any number of rounds"),
+    ...naming(({ unchecked }) => unchecked.length > 0, "Not fully known in advance"),
+  ];
+}
+
+/** A project that has never run has no journal, and is not given one. */
+async function keptBy(workspace: Workspace, workflow: string): Promise<Values> {
+  if (!workspace.options.database && !hasState(workspace, JOURNAL_FILE)) return {};
+  const { vault, environment } = workspace;
+  return readKept({ journal: await workspace.journal(), vault, environment }, workflow);
+}
+
+const distinct = <T>(items: readonly T[], keyOf: (item: T) => string): T[] => [
+  ...new Map(items.map((item) => [keyOf(item), item])).values(),
+];
+
+function toPlanned(step: Step): PlannedTask {
+  const { address, workflow, task, depth, occasion, sql, estimate } = step;
+  return {
+    address,
+    workflow,
+    task: task.name,
+    function: task.function.name,
+    at: task.at,
+    depth,
+    occasion,
+    sql,
+    estimate,
+    effects: step.effects.map(({ schema: _schema, ...effect }) => effect),
+    warnings: step.problems.map(({ position: _position, ...problem }) => problem),
+    notes: [...step.notes, ...step.unchecked.map((reason) => `Not known in advance: ${reason}.`)],
+  };
+}

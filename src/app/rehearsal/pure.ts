@@ -1,0 +1,28 @@
+import type { TaskContext, TaskFunction, TaskResult } from "../../tasks/task-function.ts";
+import type { Given } from "./queries.ts";
+import type { Visit } from "./visit.ts";
+
+const LIMIT_MS = 2000;
+/** A run would get another answer. */
+const UNREPEATABLE = /\b(?:random|Date\.now|new Date\(\)|os\.(?:time|clock|date))/;
+
+/**
+ * Runs a Go-To or a sandboxed script, which reach nothing but their own values. Gives nothing where a run may
+ * have other values, and in a check, which runs no code.
+ */
+export async function runPure<Args>(
+  { stage, frame }: Visit,
+  spec: TaskFunction<Args>,
+  { args, reader }: Given<Args>,
+): Promise<TaskResult | undefined> {
+  const { following } = stage;
+  if (!following || reader.inexact.size > 0 || UNREPEATABLE.test(JSON.stringify(args))) return undefined;
+  const context: Partial<TaskContext> = {
+    sandbox: following.sandbox,
+    parameters: frame.plan.parameters,
+    job: { key: { id: "rehearsal", location: "" }, timeoutMs: LIMIT_MS },
+    signal: new AbortController().signal,
+    log: () => {},
+  };
+  return spec.run(args, context as TaskContext);
+}

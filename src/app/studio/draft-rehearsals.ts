@@ -1,0 +1,39 @@
+import { ProblemsError } from "../../model/errors.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { QueryReport, RunPlan } from "../../model/run-plan.ts";
+import { checkQueries } from "../rehearsal/check.ts";
+import { planWith } from "../rehearsal/plan.ts";
+import type { Sight } from "../rehearsal/sight.ts";
+import type { RunCall } from "../runs.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Draft } from "./views/workflows.ts";
+import type { WorkflowSet } from "./workflow-set.ts";
+
+/** What is wrong in the SQL of unsaved text, found with no network. None of it stands in the way of a save. */
+export async function checkDraftQueries(
+  set: WorkflowSet,
+  workspace: Workspace,
+  draft: Draft,
+  sight: Sight,
+): Promise<QueryReport> {
+  const { workflow, library } = set.compile(draft);
+  const { problems, unchecked } = await checkQueries(workspace, [workflow], {
+    library,
+    sight,
+    others: set.library,
+  });
+  const isOwn = ({ file }: Problem): boolean => file in workflow.sources;
+  return { problems: problems.filter(isOwn), unchecked: unchecked.filter(isOwn) };
+}
+
+export async function planDraft(
+  set: WorkflowSet,
+  workspace: Workspace,
+  draft: Draft & Pick<RunCall, "parameters" | "executionDate">,
+  sight: Sight,
+): Promise<RunPlan> {
+  const { workflow, library, problems } = set.compile(draft);
+  const { plan, name } = workflow;
+  if (!plan || problems.length > 0) throw new ProblemsError(problems);
+  return planWith(workspace, plan, { ...draft, workflow: name }, { library, sight });
+}

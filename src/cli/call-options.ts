@@ -1,0 +1,30 @@
+import { Option } from "commander";
+import type { RunCall } from "../app/runs.ts";
+import { UsageError } from "../model/errors.ts";
+
+export interface CallFlags {
+  readonly parameter?: readonly string[];
+  readonly executionDate?: string;
+}
+
+export const parameterOption = (): Option =>
+  new Option("-p, --parameter <var_x=value>", "set a parameter; may be repeated").argParser(
+    (next, all: string[] = []) => [...all, next],
+  );
+
+export const executionDateOption = (): Option =>
+  new Option("--execution-date <time>", "the time that clock values are taken from");
+
+export const callOf = (workflow: string, { parameter = [], executionDate }: CallFlags): RunCall => ({
+  workflow,
+  parameters: Object.fromEntries(parameter.map(splitAssignment)),
+  executionDate,
+});
+
+function splitAssignment(text: string, index: number): [string, string] {
+  const equals = text.indexOf("=");
+  // The text is not echoed, since it may be a secret that lost its name.
+  if (equals < 1)
+    throw new UsageError(`Parameter ${index + 1} has no name or no value.`, "Write -p var_name=VALUE.");
+  return [text.slice(0, equals), text.slice(equals + 1)];
+}

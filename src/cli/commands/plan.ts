@@ -1,0 +1,86 @@
+import type { Command } from "commander";
+import { formatProblem } from "../../model/problem.ts";
+import {
+  ACTION_WORDS,
+  describeEstimate,
+  describeSubject,
+  describeTotal,
+  EFFECT_ACTIONS,
+  type Effect,
+  type PlannedTask,
+  type RunPlan,
+} from "../../model/run-plan.ts";
+import { formatCount } from "../../model/units.ts";
+import { type CallFlags, callOf, executionDateOption, parameterOption } from "../call-options.ts";
+import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
+import { indent, oneLine, paint, print, printable, printJson } from "../terminal.ts";
+
+interface PlanFlags extends JsonFlag, CallFlags {
+  readonly summary?: boolean;
+}
+
+export function addPlanCommand(program: Command): void {
+  program
+    .command("plan")
+    .description("show what a run would read, write, send and cost, and change nothing")
+    .argument("<name>", "the workflow")
+    .addOption(parameterOption())
+    .addOption(executionDateOption())
+    .option("--summary", "leave out the tasks")
+    .option(...JSON_OPTION)
+    .action((workflow: string, flags: PlanFlags, command: Command) =>
+      inWorkspace(command, async (workspace) => {
+        const { planRun } = await import("../../app/rehearsal/plan.ts");
+        const plan = await planRun(workspace, callOf(workflow, flags));
+        if (plan.warnings.length > 0) process.exitCode = 1;
+        if (flags.json) return printJson(plan);
+        if (!flags.summary) for (const task of plan.tasks) print(`${linesOf(task).join("\n")}\n`);
+        printSummary(plan);
+      }),
+    );
+}
+
+function effectLine(effect: Effect): string {
+  const { what, name } = describeSubject(effect);
+  return oneLine(`${ACTION_WORDS[effect.action]} ${what} ${name}`);
+}
+
+function linesOf({
+  address,
+  function: name,
+  occasion,
+  estimate,
+  sql,
+  effects,
+  notes,
+  warnings,
+}: PlannedTask): string[] {
+  const facts = [name, occasion !== "always" && occasion, estimate && describeEstimate(estimate)].filter(
+    Boolean,
+  );
+  const details = [
+    ...(sql === undefined ? [] : [paint("dim", indent(printable(sql.trimEnd()), "| "))]),
+    ...effects.map(effectLine),
+    ...notes.map(printable),
+    ...warnings.map((warning) => paint("red", `Would fail: ${printable(formatProblem(warning))}`)),
+  ];
+  return [`${paint("bold", address)}  ${facts.join(", ")}`, ...details.map((text) => indent(text, "  "))];
+}
+
+function printSummary(plan: RunPlan): void {
+  const { workflow, environment, effects, warnings } = plan;
+  print(
+    paint(
+      "bold",
+      `A run of ${workflow} in ${environment}${effects.length > 0 ? ":" : " has no effect that can be foreseen."}`,
+    ),
+  );
+  for (const action of EFFECT_ACTIONS) {
+    for (const effect of effects.filter((each) => each.action === action)) print(`  ${effectLine(effect)}`);
+  }
+  for (const caveat of plan.caveats) print(printable(caveat));
+  if (plan.tasks.some(({ estimate }) => estimate)) print(describeTotal(plan));
+  if (warnings.length > 0) print(paint("red", `${formatCount(warnings.length, "thing")} would fail:`));
+  for (const warning of warnings) print(`  ${printable(formatProblem(warning))}`);
+  print("Nothing was changed.");
+}
