@@ -8,6 +8,7 @@ import { addDoctorCommand } from "./commands/doctor.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addKeptCommands } from "./commands/kept.ts";
 import { addOutboxCommands } from "./commands/outbox.ts";
+import { addPlanCommand } from "./commands/plan.ts";
 import { addQueryCommand } from "./commands/query.ts";
 import { addRunCommand } from "./commands/run.ts";
 import { addRunsCommands } from "./commands/runs.ts";
@@ -28,6 +29,7 @@ const COMMANDS = [
   addInitCommand,
   addRunCommand,
   addCheckCommands,
+  addPlanCommand,
   addTestCommand,
   addRunsCommands,
   addKeptCommands,

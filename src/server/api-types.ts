@@ -55,6 +55,7 @@ import type { Approval, Backfill, Output, Run } from "../model/run.ts";
 import type { DatasetName, TableName } from "../model/table-name.ts";
 import type { AccountRoutes } from "./account-types.ts";
 import type { DebuggingRoutes } from "./debugging-types.ts";
+import type { RehearsalRoutes } from "./rehearsal-types.ts";
 
 export type * from "../app/access/views.ts";
 export type * from "../app/accounts/views.ts";
@@ -72,7 +73,7 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes extends AccessRoutes, RemoteRoutes, AccountRoutes, DebuggingRoutes {
+export interface Routes extends AccessRoutes, RemoteRoutes, AccountRoutes, DebuggingRoutes, RehearsalRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 

@@ -141,6 +141,8 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
 
   "POST /api/drafts/check": { ...VIEWER, check: onDraft },
   "POST /api/drafts/parameters": { ...VIEWER, check: onDraft },
+  "POST /api/drafts/queries": { ...VIEWER, check: onDraft },
+  "POST /api/drafts/plan": { role: "editor", check: onDraft },
   "POST /api/drafts/validate": { role: "editor", check: onDraft },
 
   "GET /api/runs": VIEWER,

@@ -7,6 +7,7 @@ import { addDraftRoutes } from "./routes/drafts.ts";
 import { addMetricsRoute } from "./routes/monitoring.ts";
 import { addObjectRoutes } from "./routes/objects.ts";
 import { addProjectRoutes } from "./routes/project.ts";
+import { addRehearsalRoutes } from "./routes/rehearsals.ts";
 import { addRemoteRoutes } from "./routes/remotes.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addScheduleRoutes } from "./routes/schedules.ts";
@@ -20,6 +21,7 @@ export const ROUTES = [
   addProjectRoutes,
   addWorkflowRoutes,
   addDraftRoutes,
+  addRehearsalRoutes,
   addRunRoutes,
   addDebuggingRoutes,
   addApprovalRoutes,
