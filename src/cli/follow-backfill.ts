@@ -62,7 +62,7 @@ export async function followBackfill(
   });
   tell(`Backfill ${id}`);
   try {
-    await studio.worker.serve(id);
+    await studio.worker.serve({ backfillId: id });
     await untilCtrlC((signal) => watch(workspace, id, signal));
   } finally {
     await studio.worker.stop(Infinity);

@@ -84,6 +84,12 @@ export const environmentSpec = f.group({
   mail: f
     .choice(["outbox", "smtp"])("Mail", "Whether mail is really sent. By default, only with real BigQuery.")
     .optional(),
+  max_concurrent_runs: f
+    .count(100_000)(
+      "Concurrent runs",
+      "How many runs may go at once, each with its children. The others queue.",
+    )
+    .optional(),
   parameters: nested("Parameters", "Override workflows' defaults.").optional(),
   names: nested("Names", "Map projects, datasets and `gs://` buckets to others.").optional(),
 });
@@ -142,6 +148,7 @@ function compileEnvironment(
     name,
     project,
     bigquery,
+    maxConcurrentRuns: settings.max_concurrent_runs,
     mail: settings.mail ?? (bigquery ? "smtp" : "outbox"),
     buckets: settings.buckets ?? [],
     datasets: (settings.datasets ?? []).map((name) => ({ ...name, project: name.project || project })),

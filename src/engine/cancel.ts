@@ -1,6 +1,7 @@
 import { type Entry, LIVE_STATUSES, type LogLine, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import type { Commit, StoredEntry } from "../ports/journal.ts";
 import type { Services } from "./context.ts";
+import { whileHolding } from "./heartbeat.ts";
 import { allEntries } from "./history.ts";
 import { storedRun } from "./run-state.ts";
 
@@ -29,7 +30,7 @@ async function cancelStopped(services: Services, run: Run): Promise<boolean> {
   const lease = await journal.acquire(run.id, run.status);
   if (!lease) return false;
   try {
-    const settled = await settleEntries(services, run, () => true);
+    const settled = await whileHolding(services, lease, () => settleEntries(services, run, () => true));
     await journal.commit(lease, {
       ...settled,
       end: { status: "cancelled", error: "The run was cancelled." },
@@ -56,9 +57,15 @@ export async function settleEntries(
   const { journal, warehouse, clock } = services;
   const entries: StoredEntry[] = [];
   const logs: LogLine[] = [];
+  const chosen: StoredEntry[] = [];
   for await (const stored of allEntries(journal, run.id, { statuses: ["running"] })) {
-    const { address, job, childRunId } = stored.entry;
     if (!isChosen(stored.entry)) continue;
+    chosen.push(stored);
+    // Children on other workers have outlived it. All are told before any is waited for.
+    if (stored.entry.childRunId) await journal.requestCancel(stored.entry.childRunId);
+  }
+  for (const stored of chosen) {
+    const { address, job, childRunId } = stored.entry;
     if (childRunId && (await journal.getRun(childRunId))) await cancelRun(services, childRunId);
     const written = job && (await warehouse.abandon(job));
     const at = new Date(clock.now()).toISOString();

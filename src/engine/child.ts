@@ -1,25 +1,30 @@
 import { parameterOf } from "../compile/check-calls.ts";
 import { callsAncestor, type Library } from "../compile/library.ts";
 import type { Plan, Task } from "../compile/plan.ts";
-import { SquallError } from "../model/errors.ts";
+import { ConflictError, SquallError } from "../model/errors.ts";
 import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import { stringValue, type Value } from "../model/value.ts";
 import type { StoredRun } from "../ports/journal.ts";
 import { TypedArgument } from "../tasks/fields.ts";
 import type { executeWorkflow } from "../tasks/flow/execute-workflow.ts";
 import type { ArgsOf, TaskResult } from "../tasks/task-function.ts";
-import type { Frame, Walk } from "./context.ts";
+import { catchUpOnBytes } from "./allowance.ts";
+import { cancelRun } from "./cancel.ts";
+import type { Family, Frame, Services, Walk } from "./context.ts";
 import { createRun } from "./create.ts";
 import { drive } from "./drive.ts";
 import { type Attempt, digest, type Work } from "./once.ts";
 import { acceptAll, lookupIn, type Values } from "./parameters.ts";
+import { requeue, type Taken, takeQueued } from "./queued.ts";
 import { reopen } from "./reopen.ts";
-import { type HeldRun, openState, storedRun } from "./run-state.ts";
+import { openState, storedRun } from "./run-state.ts";
 import { FinalError, Halt } from "./stops.ts";
+import { pause } from "./waiting.ts";
 
 type Args = ArgsOf<typeof executeWorkflow>;
 
-const POLL_MS = 200;
+/** A parent asks after its child often at first, since most are short. */
+const POLL_MS = { first: 20, longest: 500 };
 
 /**
  * A task has one child, whose ID follows from its address. A retry or a resume goes on with that child,
@@ -40,7 +45,7 @@ export function childWork(frame: Frame, task: Task, args: Args): Work {
     sent: { workflow: args.workflow, arguments: given, outputs: args.outputs },
     intent: (attempt) => ({ childRunId: idOf(attempt) }),
     async run(attempt) {
-      const child = await runChild(frame.walk, { id: idOf(attempt), library, values, args }, attempt.signal);
+      const child = await runChild(frame, { id: idOf(attempt), library, values, args }, attempt);
       return resultOf(frame.walk, child, plan, args);
     },
   };
@@ -64,36 +69,108 @@ function argumentsFor({ family }: Walk, plan: Plan, given: Record<string, TypedA
   return acceptAll({ plan, family }, Object.fromEntries(values));
 }
 
-interface Call {
+interface Child {
   readonly id: string;
   readonly library: Library;
   readonly values: Values;
   readonly args: Args;
 }
 
-async function runChild(walk: Walk, call: Call, signal: AbortSignal): Promise<StoredRun> {
-  const { family, callers, plan } = walk;
+/** Sees the child to a stop, in this process or wherever a worker takes it, and gives it as it then stands. */
+async function runChild({ walk, address }: Frame, child: Child, attempt: Attempt): Promise<StoredRun> {
+  const { family, recorder, run } = walk;
   const { services } = family;
-  let found = await services.journal.getRun(call.id);
-  // Another process holds it: one that is resuming it alone, or a dead one whose lease has yet to lapse.
-  while (found && LIVE_STATUSES.includes(found.run.status)) {
-    await services.clock.sleep(POLL_MS, signal);
-    found = await services.journal.getRun(call.id);
+  const { signal } = attempt;
+  // A debugger steps through a whole family, and can only do so in one process.
+  const spreads = family.host?.team !== undefined && !family.debugger;
+  let found = await services.journal.getRun(child.id);
+  if (found && hasAnswered(services, found, attempt)) return found;
+  // A person's word is for the doubt that they saw, and not for one that arises later.
+  for (let { verdict } = family; ; verdict = undefined) {
+    const taken = await take(walk, child, found, attempt, spreads);
+    if (taken && !spreads) {
+      await recorder.whileIdle(address, () => drive(family, taken.held, signal));
+      return storedRun(services, child.id);
+    }
+    if (taken) await requeue(family, taken.held, verdict);
+    found = await recorder.whileIdle(address, () => awaitStop(family, child.id, signal, spreads));
+    if (found.run.status === "interrupted" || found.run.status === "queued") continue;
+    await catchUpOnBytes(family, run.rootId);
+    return found;
   }
-  if (found?.run.status === "succeeded") return found;
-  const options = { signal, callers: [...callers, plan.name], queue: call.args.wait_if_running };
-  await drive(family, await hold(walk, call, found), options);
-  return storedRun(services, call.id);
 }
 
-function hold(
-  { family, run: parent, callers, plan }: Walk,
-  { id, library, values, args }: Call,
-  found?: StoredRun,
-): Promise<HeldRun> {
-  if (found) return reopen(family, found, { newest: () => library, arguments: values });
-  const child = { id, parent, callers: [...callers, plan.name] };
-  return createRun(family, { ...library.load(args.workflow), arguments: values, child });
+/** A child that ended while its parent was interrupted is not tried again for that. */
+function hasAnswered(services: Services, found: StoredRun, { number, recorded }: Attempt): boolean {
+  const { status } = found.run;
+  if (status !== "failed" && status !== "cancelled") return status === "succeeded";
+  return recorded?.entry.status === "running" && openState(services, found).call?.attempt === number;
+}
+
+/** Gives undefined where some other process has the child, or will. */
+async function take(
+  walk: Walk,
+  child: Child,
+  found: StoredRun | undefined,
+  attempt: Attempt,
+  spreads: boolean,
+): Promise<Taken | undefined> {
+  const { family, run: parent, plan } = walk;
+  const { id, library, values, args } = child;
+  const { journal } = family.services;
+  if (found && LIVE_STATUSES.includes(found.run.status)) {
+    const lease = !spreads && found.run.status === "queued" ? await journal.acquire(id, "queued") : undefined;
+    return lease && takeQueued(family, { ...found, lease }, async () => library.load(args.workflow));
+  }
+  const callers = [...walk.callers, plan.name];
+  try {
+    const held = found
+      ? await reopen(family, found, { newest: () => library, arguments: values })
+      : await createRun(family, {
+          ...library.load(args.workflow),
+          arguments: values,
+          child: { id, parent, callers },
+        });
+    const { secrets } = family;
+    const call = {
+      attempt: attempt.number,
+      callers,
+      queues: args.wait_if_running,
+      credentials: secrets.listCredentials(),
+    };
+    return {
+      held: {
+        ...held,
+        state: { ...held.state, call, secrets: [...new Set([...held.state.secrets, ...secrets.list()])] },
+      },
+    };
+  } catch (error) {
+    const isRivalled = (await journal.getRun(id))?.run.status !== found?.run.status;
+    if (error instanceof ConflictError && isRivalled) return undefined;
+    throw error;
+  }
+}
+
+/** Waits until the child is no longer live, or is there for the taking. A parent that is cancelled cancels it. */
+async function awaitStop(
+  family: Family,
+  id: string,
+  signal: AbortSignal,
+  spreads: boolean,
+): Promise<StoredRun> {
+  const { services } = family;
+  try {
+    for (let looks = 0; ; looks++) {
+      await pause(family, Math.min(POLL_MS.first * 1.5 ** looks, POLL_MS.longest), signal);
+      const found = await storedRun(services, id);
+      const { status } = found.run;
+      if (!LIVE_STATUSES.includes(status) || (status === "queued" && !spreads)) return found;
+    }
+  } catch (error) {
+    if (!signal.aborted || signal.reason instanceof Halt) throw error;
+    await cancelRun(services, id);
+    return storedRun(services, id);
+  }
 }
 
 function resultOf(walk: Walk, stored: StoredRun, plan: Plan, { outputs = {} }: Args): TaskResult {

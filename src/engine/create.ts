@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Plan } from "../compile/plan.ts";
 import { ConflictError } from "../model/errors.ts";
 import { type Run, UNSETTLED_STATUSES } from "../model/run.ts";
+import type { Rival } from "../ports/journal.ts";
 import type { Revision } from "../ports/project-files.ts";
 import type { Family, Services } from "./context.ts";
 import { acceptAll, readKept, showValues, startingValues, type Values } from "./parameters.ts";
@@ -84,7 +85,7 @@ export async function refuseIfUnsettled(
   if (unsettled) throw blockedBy(unsettled);
 }
 
-export function blockedBy({ id, rootId, workflow, status }: Run): ConflictError {
+export function blockedBy({ id, rootId, workflow, status }: Rival): ConflictError {
   const how = status === "interrupted" ? "was interrupted" : "needs attention";
   return new ConflictError(
     `Run ${id} of ${workflow} ${how}, and starting afresh would repeat its finished writes.`,

@@ -1,85 +1,93 @@
 import { setMaxListeners } from "node:events";
 import { Library } from "../compile/library.ts";
 import type { Plan } from "../compile/plan.ts";
+import { usesPython } from "../compile/python-uses.ts";
 import { PREVIOUS_TIME } from "../expression/built-ins.ts";
+import type { Environment } from "../model/environment.ts";
 import { ConflictError, explain, SquallError } from "../model/errors.ts";
+import { OutageError } from "../model/outage.ts";
 import { type Run, type RunStatus, UNWATCHED_ORIGINS } from "../model/run.ts";
 import { integerValue, type Value } from "../model/value.ts";
-import { type Commit, UNPINNED } from "../ports/journal.ts";
+import { type Admission, type Commit, UNPINNED } from "../ports/journal.ts";
+import type { Revision } from "../ports/project-files.ts";
 import { planToWalk } from "./alone/plan.ts";
 import { clearToWalk } from "./clearance.ts";
 import type { Family, Frame, Walk } from "./context.ts";
 import { blockedBy } from "./create.ts";
 import { SessionDebugger } from "./debugger/debugger.ts";
+import { whileHolding } from "./heartbeat.ts";
 import { walkWithHandlers } from "./on-failure.ts";
 import { keptNames, readKept, rootScope, showValues, startingValues } from "./parameters.ts";
 import { sessionFor, startPython } from "./python/start.ts";
 import { Recorder } from "./recorder.ts";
-import { type HeldRun, type RunState, sealRevision, sealState, storedRun } from "./run-state.ts";
+import { type HeldRun, type RunState, sealRevision, sealState } from "./run-state.ts";
 import type { Scope } from "./scope.ts";
 import { Cancelled, Halt } from "./stops.ts";
 import { pause } from "./waiting.ts";
 
-export interface DriveOptions {
-  readonly signal?: AbortSignal;
-  /** The workflows above this one, outermost first. */
-  readonly callers?: readonly string[];
-  /** When false, a busy workflow fails the run. */
-  readonly queue?: boolean;
-}
-
 /** A run asks for a slot often at first, since most waits are short. */
 const QUEUE_POLL_MS = { first: 10, longest: 500 };
 
-/** Takes a held run from the queue to its end, and gives it as it ended. */
-export async function drive(family: Family, held: HeldRun, options: DriveOptions = {}): Promise<Run> {
+/**
+ * Takes a held run from the queue to its end, and gives it as it ended. The signal cancels it. If its reason is a
+ * `Halt`, it leaves the run interrupted at once instead, with its jobs still running.
+ */
+export async function drive(family: Family, held: HeldRun, signal?: AbortSignal): Promise<Run> {
   const { run, lease } = held;
-  const { signal } = options;
-  const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
-  const cancel = (): void => {
-    controller.abort(new Cancelled("The run was cancelled."));
+  const { journal } = family.services;
+  const sequence = held.resumedFrom
+    ? await whileHolding(family.services, lease, () => journal.lastSequence(run.id))
+    : 0;
+  const walking = new AbortController();
+  setMaxListeners(0, walking.signal);
+  const recorder = new Recorder(family, lease, run, sequence, walking);
+  const footing = { family, run, recorder };
+  const halted = whenHalted(walking.signal);
+  const stop = (): void => {
+    const halt = signal?.reason instanceof Halt ? signal.reason : undefined;
+    walking.abort(halt ?? new Cancelled("The run was cancelled."));
     // Should the process die before the run has stopped, no server may go on with it.
-    if (!run.parentId) family.services.journal.requestCancel(run.id).catch(() => {});
+    if (!halt && !run.parentId) journal.requestCancel(run.id).catch(() => {});
   };
-  signal?.addEventListener("abort", cancel);
-  if (signal?.aborted) cancel();
-
-  const sequence = held.resumedFrom ? await family.services.journal.lastSequence(run.id) : 0;
-  const recorder = new Recorder(family, lease, run, sequence, (reason) => controller.abort(reason));
+  signal?.addEventListener("abort", stop);
+  if (signal?.aborted) stop();
   try {
-    await recorder.commit(
-      await walkToEnd({ family, run, recorder }, held, { ...options, signal: controller.signal }),
-    );
+    const ending = await Promise.race([walkToEnd(footing, held, walking.signal), halted]);
+    return announce(footing, await recorder.commit(ending));
   } finally {
     recorder.close();
-    signal?.removeEventListener("abort", cancel);
+    signal?.removeEventListener("abort", stop);
   }
-  return announce({ family, run, recorder });
 }
+
+const whenHalted = (signal: AbortSignal): Promise<Commit> =>
+  new Promise((resolve) =>
+    signal.addEventListener("abort", () => {
+      if (signal.reason instanceof Halt)
+        resolve({ end: { status: "interrupted", error: explain(signal.reason) } });
+    }),
+  );
 
 /** What a run has before it gets its slot. */
 type Footing = Pick<Walk, "family" | "run" | "recorder">;
 
 /** Gives the commit that ends the run. */
-async function walkToEnd(
-  footing: Footing,
-  held: HeldRun,
-  { signal, callers = [], queue = true }: DriveOptions & { signal: AbortSignal },
-): Promise<Commit> {
+async function walkToEnd(footing: Footing, held: HeldRun, signal: AbortSignal): Promise<Commit> {
   const { family, recorder } = footing;
   let { state } = held;
+  const { callers = [], credentials = [] } = state.call ?? {};
   let isAdmitted = false;
   let python: Walk["python"] | undefined;
   try {
     for (const secret of state.secrets) family.secrets.add(secret);
-    const { hasWaited } = await waitForSlot(footing, held.plan, signal, queue);
+    for (const credential of credentials) family.secrets.addCredential(credential);
+    const { hasWaited } = await waitForAdmission(footing, held, signal);
     isAdmitted = true;
     if (state.fault) throw new SquallError(state.fault);
     const { plan: whole, revision } = hasWaited && held.reload ? await held.reload() : held;
     const plan = planToWalk(whole, state.alone);
     if (state.breakpoints) family.debugger = new SessionDebugger(family, held.run.id, state.breakpoints);
-    const library = Library.of(revision);
+    const library = libraryOf(revision);
     const { runUser, reach } = await clearToWalk(family.services, { ...held, plan }, callers);
     python = sessionFor(family, recorder, library, reach);
     const run = { ...footing.run, runUser };
@@ -87,13 +95,14 @@ async function walkToEnd(
     const start = state.start ?? (await fixStart(walk, state));
     state = { ...state, start };
     const scope = await begin(walk, { ...held, revision }, state, start);
+    if (usesPython(plan)) await recorder.breathe();
     await startPython(walk, start.time, signal);
     const frame: Frame = { walk, scope, signal, address: "", parent: "", siblings: [], ignoreErrors: false };
     scope.absorb(Object.entries(state.alone?.values ?? {}));
     await walkWithHandlers({ ...frame, batch: state.alone?.batch }, state.failures + 1);
     return succeed(walk, state, scope);
   } catch (error) {
-    const status = statusAfter(error, held, isAdmitted);
+    const status = statusAfter(error, family, held, isAdmitted);
     const message = family.secrets.mask(explain(error));
     recorder.log(
       status === "failed" ? "error" : "warning",
@@ -109,34 +118,67 @@ async function walkToEnd(
 
 const ENDINGS: Partial<Record<RunStatus, string>> = { failed: "Failed", needs_attention: "Needs attention" };
 
-function statusAfter(error: unknown, { resumedFrom }: HeldRun, isAdmitted: boolean): RunStatus {
-  if (error instanceof Halt) return error.status ?? resumedFrom ?? "failed";
-  // A resumed run that never left the queue is no more settled than it was.
-  if (!isAdmitted) return resumedFrom ?? "cancelled";
-  return error instanceof Cancelled ? "cancelled" : "failed";
+function statusAfter(
+  error: unknown,
+  { host }: Family,
+  { run, resumedFrom }: HeldRun,
+  isAdmitted: boolean,
+): RunStatus {
+  if (error instanceof Halt && error.status) return error.status;
+  if (error instanceof OutageError) return "interrupted";
+  if (isAdmitted && !(error instanceof Halt)) return error instanceof Cancelled ? "cancelled" : "failed";
+  if (!resumedFrom) return isAdmitted ? "failed" : "cancelled";
+  // A resumed run that got nowhere is no more settled than it was. But workers must not take it up for ever.
+  if (resumedFrom !== "interrupted" || !host) return resumedFrom;
+  return run.startedAt ? "needs_attention" : "cancelled";
 }
 
-async function waitForSlot(
-  { family, recorder, run }: Footing,
-  plan: Plan,
+const libraries = new WeakMap<Revision, Library>();
+
+/** Runs from one revision share its compiled children. */
+function libraryOf(revision: Revision): Library {
+  const library = libraries.get(revision) ?? Library.of(revision);
+  libraries.set(revision, library);
+  return library;
+}
+
+async function waitForAdmission(
+  { family, recorder }: Footing,
+  { run, plan, state, resumedFrom }: HeldRun,
   signal: AbortSignal,
-  queue: boolean,
 ): Promise<{ hasWaited: boolean }> {
+  const { journal, environment } = family.services;
   // With nobody there to start it again, a run waits for the one in its way to be settled.
   const outwaitsBlock = run.origin === "backfill" || UNWATCHED_ORIGINS.includes(run.origin);
+  const queues = state.call?.queues !== false || (resumedFrom === "interrupted" && run.startedAt !== null);
   for (let asked = 0; ; asked++) {
     signal.throwIfAborted();
-    const admission = await family.services.journal.admit(recorder.lease, plan.maxConcurrentRuns);
+    const admission = await journal.admit(
+      recorder.lease,
+      plan.maxConcurrentRuns,
+      environment.maxConcurrentRuns,
+    );
     if (admission.kind === "admitted") return { hasWaited: asked > 0 };
     if (admission.kind === "blocked" && !outwaitsBlock) throw blockedBy(admission.by);
-    const obstacle =
-      admission.kind === "blocked"
-        ? explain(blockedBy(admission.by))
-        : `${plan.name} is busy with run ${admission.behind.id} (max_concurrent_runs is ${plan.maxConcurrentRuns}).`;
-    if (!queue) throw new ConflictError(obstacle, "Set wait_if_running to queue behind it.");
+    const obstacle = describeObstacle(admission, plan, environment);
+    if (!queues) throw new ConflictError(obstacle, "Set wait_if_running to queue behind it.");
     if (asked === 0) recorder.log("warning", "", `Queued: ${obstacle}`);
-    await pause(family, Math.min(QUEUE_POLL_MS.first * 2 ** asked, QUEUE_POLL_MS.longest), signal);
+    const delay = Math.min(QUEUE_POLL_MS.first * 2 ** asked, QUEUE_POLL_MS.longest);
+    await recorder.whileIdle("", () => pause(family, delay, signal));
   }
+}
+
+function describeObstacle(
+  refusal: Exclude<Admission, { kind: "admitted" }>,
+  plan: Plan,
+  environment: Environment,
+): string {
+  if (refusal.kind === "blocked") return explain(blockedBy(refusal.by));
+  const [name, limit] =
+    refusal.kind === "busy"
+      ? [plan.name, plan.maxConcurrentRuns]
+      : [`The environment ${environment.name}`, environment.maxConcurrentRuns];
+  return `${name} is busy with run ${refusal.behind.id} (max_concurrent_runs is ${limit}).`;
 }
 
 type Start = NonNullable<RunState["start"]>;
@@ -154,18 +196,18 @@ async function begin(
 ): Promise<Scope> {
   const { family, plan, run, recorder } = walk;
   const values = startingValues(walk, state.arguments, kept);
-  await recorder.commit({
+  const begun = await recorder.commit({
     state: sealState(family.services, state),
     parameters: showValues(family, values),
     runUser: run.runUser,
     revision: run.revision === UNPINNED ? sealRevision(family.services, revision) : undefined,
   });
-  await announce(walk);
-  recorder.log(
-    "info",
-    "",
-    resumedFrom ? `Resumed after it was ${resumedFrom.replace("needs_", "in need of ")}.` : "Started.",
-  );
+  announce(walk, begun);
+  const how = resumedFrom
+    ? `Resumed after it was ${resumedFrom.replace("needs_", "in need of ")}`
+    : "Started";
+  const worker = family.host?.team?.name;
+  recorder.log("info", "", worker ? `${how}, on ${worker}.` : `${how}.`);
   return rootScope(plan, values, kept, { ...plan, workflow: plan.name, number: run.number, time });
 }
 
@@ -194,8 +236,7 @@ function succeed({ family, plan, run, recorder }: Walk, state: RunState, scope: 
   };
 }
 
-async function announce({ family, recorder, run: { id } }: Footing): Promise<Run> {
-  const { run } = await storedRun(family.services, id);
+function announce({ family, recorder }: Footing, run: Run): Run {
   recorder.run = run;
   family.observe({ type: "status", run });
   return run;

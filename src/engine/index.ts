@@ -1,19 +1,21 @@
 import { ConflictError } from "../model/errors.ts";
 import { LIVE_STATUSES, type Run, type RunEvent, type RunStatus } from "../model/run.ts";
 import type { StoredRun } from "../ports/journal.ts";
+import type { Claim } from "../ports/queue.ts";
 import type { Family, Services, Verdict } from "./context.ts";
 import { createRun, type RunRequest } from "./create.ts";
 import { drive } from "./drive.ts";
 import { allEntries } from "./history.ts";
-import { takeQueued } from "./queued.ts";
+import { outlastingOutages } from "./outages.ts";
+import { requeue, takeQueued } from "./queued.ts";
 import { reopen } from "./reopen.ts";
-import { type HeldRun, type Load, storedRun } from "./run-state.ts";
+import { type HeldRun, type Load, type Loaded, sealState, storedRun } from "./run-state.ts";
 import { Secrets } from "./secrets.ts";
 
 export { cancelRun } from "./cancel.ts";
 
 export interface Watch {
-  /** Aborting cancels the run. */
+  /** Aborting cancels the run, or with a `Halt` as the reason, leaves it interrupted at once. */
   readonly signal?: AbortSignal;
   /** Hears of the run and its children. */
   readonly observe?: (event: RunEvent) => void;
@@ -23,6 +25,9 @@ export interface Watch {
   readonly handOver?: AbortSignal;
   /** Gathers the run's secrets, for a watcher that has text of its own to mask. */
   readonly secrets?: Secrets;
+  readonly host?: Family["host"];
+  /** Leaves the run in the queue for any worker. `ended` then gives it as queued. */
+  readonly requeue?: boolean;
 }
 
 export interface StartedRun {
@@ -43,9 +48,10 @@ export interface Resumption {
 
 const newFamily = (
   services: Services,
-  { observe = () => {}, drained, handOver, secrets = new Secrets() }: Watch,
+  { observe = () => {}, drained, handOver, host, secrets = new Secrets() }: Watch,
 ): Family => ({
-  services,
+  services: outlastingOutages(services),
+  host,
   observe,
   drained,
   handOver,
@@ -53,10 +59,13 @@ const newFamily = (
   bytesBilled: 0,
 });
 
-const launch = (family: Family, held: HeldRun, { signal }: Watch): StartedRun => ({
+const launch = (family: Family, held: HeldRun, watch: Watch): StartedRun => ({
   run: held.run,
-  ended: drive(family, held, { signal }),
+  ended: watch.requeue ? requeue(family, held, family.verdict) : drive(family, held, watch.signal),
 });
+
+/** A child that is resumed by itself answers to no call of its parent's. */
+const uncalled = (held: HeldRun): HeldRun => ({ ...held, state: { ...held.state, call: undefined } });
 
 export async function startRun(
   services: Services,
@@ -67,16 +76,16 @@ export async function startRun(
   return launch(family, await createRun(family, request), watch);
 }
 
-/** Gives undefined if the run has left the queue some other way. */
+/** Gives undefined if its workflow cannot be loaded, which ends it. */
 export async function startQueuedRun(
   services: Services,
-  id: string,
+  claim: Claim,
   load: Load,
   watch: Watch = {},
-): Promise<StartedRun | undefined> {
+): Promise<(StartedRun & Loaded) | undefined> {
   const family = newFamily(services, watch);
-  const held = await takeQueued(family, id, load);
-  return held && launch(family, held, watch);
+  const taken = await takeQueued(family, claim, load);
+  return taken && { ...taken.held, ...launch({ ...family, verdict: taken.verdict }, taken.held, watch) };
 }
 
 /** A child that its parent still waits for is resumed through that parent. */
@@ -93,13 +102,16 @@ export async function resumeRun(
   const family = { ...newFamily(services, watch), verdict, bytesBilled: top.run.bytesBilled };
   const newest = (): ReturnType<Services["library"]> => services.library();
   const reopening = { newest, from, failed: failed || asked.run.status === "succeeded" };
-  if (top === asked) return launch(family, await reopen(family, asked, reopening), watch);
+  if (top === asked) return launch(family, uncalled(await reopen(family, asked, reopening)), watch);
 
   if (from !== undefined || reopening.failed) {
-    const { lease, resumedFrom: status = "failed" } = await reopen(family, asked, reopening);
-    await services.journal.commit(lease, { end: { status, error: asked.run.error } });
+    const { lease, state, resumedFrom: status = "failed" } = uncalled(await reopen(family, asked, reopening));
+    await services.journal.commit(lease, {
+      state: sealState(services, state),
+      end: { status, error: asked.run.error },
+    });
   }
-  return launch(family, await reopen(family, top, { newest }), watch);
+  return launch(family, uncalled(await reopen(family, top, { newest })), watch);
 }
 
 function refuseIfLive({ id, status }: Run): void {

@@ -1,10 +1,21 @@
 import { explain, SquallError } from "../model/errors.ts";
 import type { Run } from "../model/run.ts";
-import type { QueuedRun } from "../ports/queue.ts";
+import { UNPINNED } from "../ports/journal.ts";
+import type { Claim, QueuedRun } from "../ports/queue.ts";
 import type { Vault } from "../ports/vault.ts";
-import type { Family } from "./context.ts";
+import { catchUpOnBytes } from "./allowance.ts";
+import type { Family, Services, Verdict } from "./context.ts";
+import { whileHolding } from "./heartbeat.ts";
 import type { Values } from "./parameters.ts";
-import { type HeldRun, type Load, openState, type RunState, sealState, storedRun } from "./run-state.ts";
+import {
+  type HeldRun,
+  type Load,
+  type Loaded,
+  openState,
+  pinnedLibrary,
+  type RunState,
+  sealState,
+} from "./run-state.ts";
 
 // A run that nobody is there to start waits in the journal, with no lease, until a worker takes it.
 
@@ -37,21 +48,63 @@ export function toQueuedRun(
   return { ...run, state: sealState({ vault }, state) };
 }
 
+/** Gives a held run up for any worker to take. */
+export async function requeue(
+  { services, host }: Family,
+  { lease, state, resumedFrom }: HeldRun,
+  verdict?: Verdict,
+): Promise<Run> {
+  const sealed = sealState(services, { ...state, requeued: { resumedFrom, verdict } });
+  const { run } = await services.journal.commit(lease, { state: sealed, requeue: true });
+  host?.team?.wake();
+  return run;
+}
+
+/** A run that has just been taken from the queue. */
+export interface Taken {
+  readonly held: HeldRun;
+  readonly verdict?: Verdict;
+}
+
 /**
- * Gives undefined if a rival took it first. A run whose workflow cannot be loaded fails, as only its history and
- * its alert can tell anyone so.
+ * `load` is for a run that has pinned no files. Gives undefined for one whose workflow cannot be loaded. That ends,
+ * as only its history and its alert can tell anyone so.
  */
-export async function takeQueued({ services }: Family, id: string, load: Load): Promise<HeldRun | undefined> {
-  const loaded = await load().catch((error: unknown) => {
-    if (error instanceof SquallError) return error;
-    throw error;
-  });
-  const lease = await services.journal.acquire(id, "queued");
-  if (!lease) return undefined;
-  if (loaded instanceof SquallError) {
-    await services.journal.commit(lease, { end: { status: "failed", error: explain(loaded) } });
+export async function takeQueued(family: Family, claim: Claim, load: Load): Promise<Taken | undefined> {
+  const { services } = family;
+  const { run, lease } = claim;
+  const isPinned = run.revision !== UNPINNED;
+  try {
+    const { requeued: { verdict, resumedFrom } = {}, ...state } = openState(services, claim);
+    const reload = (): Promise<Loaded> => services.journal.outlast(load);
+    const loaded = await whileHolding(services, lease, async () => {
+      await catchUpOnBytes(family, run.rootId);
+      return isPinned ? pinnedPlan(services, run) : reload();
+    });
+    return {
+      verdict,
+      held: { ...loaded, run, lease, state, resumedFrom, reload: isPinned ? undefined : reload },
+    };
+  } catch (error) {
+    if (!(error instanceof SquallError)) throw error;
+    const status = run.startedAt ? "needs_attention" : "failed";
+    await services.journal.commit(lease, { end: { status, error: explain(error) } });
     return undefined;
   }
-  const stored = await storedRun(services, id);
-  return { ...loaded, lease, reload: load, run: stored.run, state: openState(services, stored) };
+}
+
+const MOST_PLANS = 200;
+
+/** By revision and workflow. The children of a loop are many, and all alike. */
+const pinnedPlans = new Map<string, Promise<Loaded>>();
+
+function pinnedPlan(services: Services, run: Run): Promise<Loaded> {
+  const key = `${run.revision}/${run.workflow}`;
+  const known = pinnedPlans.get(key);
+  if (known) return known;
+  if (pinnedPlans.size >= MOST_PLANS) pinnedPlans.clear();
+  const loading = pinnedLibrary(services, run).then((library) => library.load(run.workflow));
+  loading.catch(() => pinnedPlans.delete(key));
+  pinnedPlans.set(key, loading);
+  return loading;
 }

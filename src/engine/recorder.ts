@@ -1,13 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { explain } from "../model/errors.ts";
 import { addUsage, type LogLine, NO_USAGE, type Run, type Usage } from "../model/run.ts";
-import type { Commit, Lease, StoredEntry } from "../ports/journal.ts";
+import { type Commit, LEASE_MS, type Lease, type StoredEntry } from "../ports/journal.ts";
 import { isWithin } from "./address.ts";
 import type { Family, Services } from "./context.ts";
+import { onBeat } from "./heartbeat.ts";
 import { Cancelled, Halt } from "./stops.ts";
 
-const FLUSH_EVERY_MS = 100;
-const RENEW_EVERY_MS = 1000;
+/** For so long after a commit was sent, no other process can have the run. */
+const SURE_MS = LEASE_MS - 2000;
 const YIELD_EVERY_MS = 20;
 const SEALED = "sealed:";
 
@@ -23,15 +24,21 @@ export class Recorder {
   private logs: LogLine[] = [];
   private usage: Usage | undefined;
   private committing: Promise<unknown> = Promise.resolve();
-  private committedAt = performance.now();
+  private commitsUnderWay = 0;
+  /** By the wall clock, which unlike the other goes on while a machine sleeps. */
+  private confirmedAt = Date.now();
   private yieldedAt = performance.now();
   /** By address, the tasks in flight and those of them that only wait. */
   private readonly inFlight = new Set<string>();
   private readonly waiting = new Set<string>();
+  /** Those, and the addresses that wait for a child or for their next try. None of them needs the worker's slot. */
+  private readonly idle = new Set<string>();
+  private stepsInLine = 0;
   private wasWaiting = false;
+  private isClosed = false;
   private mayBeRecorded: boolean;
   private readonly stopVouching: () => void;
-  private readonly timer = setInterval(() => this.tick(), FLUSH_EVERY_MS);
+  private readonly stopBeating = onBeat((isTimeToRenew) => this.beat(isTimeToRenew));
 
   constructor(
     private readonly family: Family,
@@ -39,10 +46,11 @@ export class Recorder {
     /** As observers see it. */
     public run: Run,
     private sequence: number,
-    private readonly abort: (reason: Error) => void,
+    private readonly walking: AbortController,
   ) {
     this.mayBeRecorded = sequence > 0;
     this.stopVouching = family.services.journal.vouchFor(lease);
+    if (family.host) walking.signal.addEventListener("abort", () => this.leaveSlot());
   }
 
   nextSequence(): number {
@@ -73,6 +81,13 @@ export class Recorder {
   noteWaiting(address: string, isWaiting: boolean): void {
     if (isWaiting) this.waiting.add(address);
     else this.waiting.delete(address);
+    this.noteIdle(address, isWaiting);
+  }
+
+  /** Other runs may have the worker's slot meanwhile, if this one has nothing else in flight. */
+  async whileIdle<T>(address: string, wait: () => Promise<T>): Promise<T> {
+    this.noteIdle(address, true);
+    return wait().finally(() => this.noteIdle(address, false));
   }
 
   replay({ entry }: StoredEntry): void {
@@ -112,7 +127,7 @@ export class Recorder {
   }
 
   /** Once one commit has failed, all later ones do: a journal with a gap could not be replayed. */
-  commit(changes: Omit<Commit, "entries" | "logs" | "usage" | "status"> = {}): Promise<unknown> {
+  commit(changes: Omit<Commit, "entries" | "logs" | "usage" | "status"> = {}): Promise<Run> {
     const commit = {
       ...changes,
       entries: [...this.entries.values()],
@@ -123,14 +138,23 @@ export class Recorder {
     this.entries = new Map();
     this.logs = [];
     this.usage = undefined;
-    this.committedAt = performance.now();
-    this.committing = this.committing.then(() => this.write(commit));
+    this.commitsUnderWay++;
+    const committed = this.committing.then(() => this.write(commit));
+    this.committing = committed;
     if (changes.end) this.close();
-    return this.committing;
+    return committed;
   }
 
-  /** Steps with no effect never wait, and would keep timers and Ctrl-C from ever being heard. */
+  /** Call it before each step. Those with no effect never wait, and would keep timers and Ctrl-C from being heard. */
   async breathe(): Promise<void> {
+    const turn =
+      this.isClosed || this.walking.signal.aborted ? undefined : this.family.host?.slots.take(this.run);
+    if (turn) {
+      this.stepsInLine++;
+      await turn;
+      this.stepsInLine--;
+    }
+    if (!this.isSureOfLease()) await this.commit();
     if (performance.now() - this.yieldedAt < YIELD_EVERY_MS) return;
     await this.committing;
     await setImmediate();
@@ -138,37 +162,75 @@ export class Recorder {
   }
 
   close(): void {
-    clearInterval(this.timer);
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.stopBeating();
     // Its last commit may still be on its way.
-    this.committing.then(this.stopVouching, this.stopVouching);
+    const letGo = (): void => {
+      this.stopVouching();
+      this.leaveSlot();
+    };
+    this.committing.then(letGo, letGo);
   }
 
-  /** A run is `waiting` while every task in flight waits, or is around one that does. */
+  private isSureOfLease(): boolean {
+    return Math.abs(Date.now() - this.confirmedAt) < SURE_MS;
+  }
+
+  private noteIdle(address: string, isIdle: boolean): void {
+    if (!isIdle) return void this.idle.delete(address);
+    this.idle.add(address);
+    // By then, any step that was about to begin beside it has done so.
+    if (this.idle.size === 1) void setImmediate().then(() => this.leaveSlotIfIdle());
+  }
+
+  private leaveSlotIfIdle(): void {
+    if (this.family.host && !this.isClosed && this.stepsInLine === 0 && this.onlyWaitsFor(this.idle))
+      this.leaveSlot();
+  }
+
+  private leaveSlot(): void {
+    this.family.host?.slots.leave(this.run);
+  }
+
+  /** Whether every task in flight is one of these, or is around one. */
+  private onlyWaitsFor(addresses: ReadonlySet<string>): boolean {
+    const leadsToWait = (task: string): boolean =>
+      addresses.has(task) || [...addresses].some((address) => isWithin(address, task));
+    return addresses.size > 0 && [...this.inFlight].every(leadsToWait);
+  }
+
   private changeOfStatus(): Commit["status"] {
-    const waits = [...this.waiting];
-    const leadsToWait = (task: string): boolean => waits.some((address) => isWithin(address, task));
-    const isWaiting = waits.length > 0 && [...this.inFlight].every(leadsToWait);
+    const isWaiting = this.onlyWaitsFor(this.waiting);
     if (isWaiting === this.wasWaiting) return undefined;
     this.wasWaiting = isWaiting;
     return isWaiting ? "waiting" : "running";
   }
 
-  private async write(commit: Commit): Promise<void> {
+  private async write(commit: Commit): Promise<Run> {
     try {
-      const { cancelRequested } = await this.family.services.journal.commit(this.lease, commit);
-      if (cancelRequested) this.abort(new Cancelled("The run was cancelled."));
+      // A process that was frozen meanwhile asks again, since an effect may be about to follow.
+      for (let next = commit; ; next = {}) {
+        const sentAt = Date.now();
+        const { run, cancelRequested } = await this.family.services.journal.commit(this.lease, next);
+        this.confirmedAt = sentAt;
+        if (cancelRequested) this.walking.abort(new Cancelled("The run was cancelled."));
+        if (commit.end || this.isSureOfLease()) return run;
+      }
     } catch (error) {
       const remedy = `If it is interrupted, go on with: squall runs resume ${this.run.rootId}`;
       const halt = new Halt(`The journal could not be written. ${explain(error)}\n`, remedy, "interrupted");
-      this.abort(halt);
+      this.walking.abort(halt);
       throw halt;
+    } finally {
+      this.commitsUnderWay--;
     }
   }
 
-  private tick(): void {
-    const isWaiting = this.entries.size > 0 || this.logs.length > 0;
-    if (performance.now() - this.committedAt < (isWaiting ? FLUSH_EVERY_MS : RENEW_EVERY_MS)) return;
+  private beat(isTimeToRenew: boolean): void {
+    this.leaveSlotIfIdle();
+    const isDue = isTimeToRenew || this.entries.size > 0 || this.logs.length > 0;
     // A failure has aborted the walk, which reports it.
-    this.commit().catch(() => this.close());
+    if (isDue && this.commitsUnderWay === 0) this.commit().catch(() => this.close());
   }
 }

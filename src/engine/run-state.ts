@@ -5,8 +5,9 @@ import { SquallError } from "../model/errors.ts";
 import type { Run, RunStatus } from "../model/run.ts";
 import type { Lease, SealedRevision, StoredRun } from "../ports/journal.ts";
 import type { Revision } from "../ports/project-files.ts";
+import type { Vault } from "../ports/vault.ts";
 import type { Alone } from "./alone/plan.ts";
-import type { Services } from "./context.ts";
+import type { Services, Verdict } from "./context.ts";
 import { digest } from "./once.ts";
 import type { Values } from "./parameters.ts";
 
@@ -32,6 +33,21 @@ export interface RunState {
   /** Set while it is debugged, to those that its session begins with. */
   readonly breakpoints?: readonly Breakpoint[];
   readonly alone?: Alone;
+  /** Of a child, while its parent waits for it. */
+  readonly call?: Call;
+  /** What the process that put it back in the queue knew. It counts only for the worker that takes it from there. */
+  readonly requeued?: Pick<HeldRun, "resumedFrom"> & { readonly verdict?: Verdict };
+}
+
+/** All that a child needs from its parent, so that any worker can drive it. */
+export interface Call {
+  /** Of the parent's task. */
+  readonly attempt: number;
+  /** The workflows above it, outermost first. */
+  readonly callers: readonly string[];
+  /** When false, a busy workflow fails the run. */
+  readonly queues: boolean;
+  readonly credentials: readonly string[];
 }
 
 /** A run that this process holds the lease on, ready to be driven. */
@@ -46,7 +62,9 @@ export interface HeldRun {
   readonly reload?: Load;
 }
 
-export type Load = () => Promise<Pick<HeldRun, "plan" | "revision">>;
+export type Loaded = Pick<HeldRun, "plan" | "revision">;
+
+export type Load = () => Promise<Loaded>;
 
 export const sealState = ({ vault }: Pick<Services, "vault">, state: RunState): string =>
   vault.seal(JSON.stringify(state));
@@ -54,9 +72,16 @@ export const sealState = ({ vault }: Pick<Services, "vault">, state: RunState): 
 export const openState = ({ vault }: Pick<Services, "vault">, { state }: StoredRun): RunState =>
   JSON.parse(vault.open(state));
 
+/** A worker starts many runs from one revision. */
+const sealedRevisions = new WeakMap<Revision, { readonly vault: Vault; readonly sealed: SealedRevision }>();
+
 export function sealRevision({ vault }: Services, revision: Revision): SealedRevision {
+  const known = sealedRevisions.get(revision);
+  if (known?.vault === vault) return known.sealed;
   const text = JSON.stringify(revision);
-  return { hash: digest(text), files: vault.seal(text) };
+  const sealed = { hash: digest(text), files: vault.seal(text) };
+  sealedRevisions.set(revision, { vault, sealed });
+  return sealed;
 }
 
 export async function pinnedLibrary({ journal, vault }: Services, { id, revision }: Run): Promise<Library> {

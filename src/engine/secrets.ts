@@ -43,6 +43,10 @@ export class Secrets {
     return this.secrets.filter(({ isCredential }) => !isCredential).map(({ text }) => text);
   }
 
+  listCredentials(): string[] {
+    return this.secrets.filter(({ isCredential }) => isCredential).map(({ text }) => text);
+  }
+
   appearIn(text: string): boolean {
     return this.mask(text) !== text;
   }

@@ -47,9 +47,8 @@ export class Slots {
     if (this.occupants.delete(id)) this.fill();
   }
 
-  /** For a worker that is stopping, whose runs must all get to the point where they can. */
-  open(): void {
-    this.limit = Number.POSITIVE_INFINITY;
+  resize(limit: number): void {
+    this.limit = limit;
     this.fill();
   }
 

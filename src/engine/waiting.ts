@@ -22,13 +22,20 @@ export const pause = (family: Family, ms: number, signal: AbortSignal): Promise<
   unlessHandedOver(family, signal, (inner) => family.services.clock.sleep(ms, inner));
 
 /** Sits out a delay between tries. */
-export const rest = ({ walk, signal }: Frame, ms: number): Promise<void> => pause(walk.family, ms, signal);
+export const rest = ({ walk, address, signal }: Frame, ms: number): Promise<void> =>
+  walk.recorder.whileIdle(address, () => pause(walk.family, ms, signal));
 
 /** Call it between pieces of work, where the next process can go on with nothing in doubt. */
 export function haltIfHandedOver({ handOver }: Family): void {
-  if (!handOver?.aborted) return;
-  throw new Halt("Its server was stopped.", "The next squall serve goes on with it.", "interrupted");
+  if (handOver?.aborted) throw handedOver();
 }
+
+export const handedOver = (): Halt =>
+  new Halt(
+    "Its worker was stopped.",
+    "The next squall serve or squall worker goes on with it.",
+    "interrupted",
+  );
 
 async function unlessHandedOver<T>(
   family: Family,

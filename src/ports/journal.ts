@@ -49,7 +49,7 @@ export interface Lease {
   readonly token: string;
 }
 
-export const LEASE_MS = 15_000;
+export const LEASE_MS = 8000;
 
 export class LeaseLostError extends ConflictError {
   constructor(runId: string) {
@@ -75,16 +75,38 @@ export interface Commit {
   readonly status?: "running" | "waiting";
   /** Ends the run and gives up the lease. */
   readonly end?: { readonly status: RunStatus; readonly error: string | null };
+  /** Gives up the lease, and leaves the run in the queue for any worker. */
+  readonly requeue?: boolean;
   /** Sealed values by parameter. Those that a newer run has kept stay as they are. */
   readonly keep?: Readonly<Record<string, string>>;
 }
 
+export interface Committed {
+  /** As the commit left it. */
+  readonly run: Run;
+  readonly cancelRequested: boolean;
+}
+
+/** A job's part of the cap on what a family may bill. */
+export interface ByteClaim {
+  readonly rootId: string;
+  /** Of the job's task. The claim lasts while that is running. */
+  readonly address: string;
+  readonly bytes: number;
+  readonly cap: number;
+}
+
+/** A run that stands in another's way. */
+export type Rival = Pick<Run, "id" | "rootId" | "workflow" | "status">;
+
 export type Admission =
   | { readonly kind: "admitted" }
   /** Unrelated runs fill the workflow's slots, or were in the queue first. */
-  | { readonly kind: "busy"; readonly behind: Run }
+  | { readonly kind: "busy"; readonly behind: Rival }
+  /** The same, of the environment's slots. */
+  | { readonly kind: "crowded"; readonly behind: Rival }
   /** The run is new, and an unrelated one stopped at an unknown point. */
-  | { readonly kind: "blocked"; readonly by: Run };
+  | { readonly kind: "blocked"; readonly by: Rival };
 
 export interface RunFilter {
   readonly environment?: string;
@@ -114,7 +136,10 @@ export interface KeptValue {
   readonly runNumber: number;
 }
 
-/** Runs and all that they did. A run whose lease has lapsed reads as `interrupted`. */
+/**
+ * Runs and all that they did. A run whose lease has lapsed reads as `interrupted`. Creating, acquiring, admitting and
+ * committing wait out an outage of the database, and happen once even if an answer is lost.
+ */
 export interface Journal {
   readonly approvals: Approvals;
   readonly debugSessions: DebugSessions;
@@ -123,10 +148,14 @@ export interface Journal {
   createRun(run: NewRun): Promise<Lease>;
   /** Takes a run that nobody holds, as queued. Gives undefined if its status is no longer the one expected. */
   acquire(runId: string, expected: RunStatus): Promise<Lease | undefined>;
-  /** Moves a queued run to running, if fewer than `limit` unrelated runs of its workflow are ahead. */
-  admit(lease: Lease, limit: number): Promise<Admission>;
+  /** Moves a queued run to running, if fewer runs than each limit are ahead. A child needs no slot of the environment's. */
+  admit(lease: Lease, workflowLimit: number, environmentLimit?: number): Promise<Admission>;
   /** Also renews the lease. Throws `LeaseLostError`, having written nothing, if it has lapsed. */
-  commit(lease: Lease, commit: Commit): Promise<{ readonly cancelRequested: boolean }>;
+  commit(lease: Lease, commit: Commit): Promise<Committed>;
+  /** Gives the bytes that the family's other jobs leave, or undefined if the job must wait for some of them to end. */
+  claimBytes(lease: Lease, claim: ByteClaim): Promise<number | undefined>;
+  /** Repeats work while it meets an `OutageError`, until the journal is closed. */
+  outlast<T>(work: () => Promise<T>): Promise<T>;
   /**
    * Until the function that it gives is called, this process does not take the lease for lapsed. So a server
    * that wakes from sleep, or whose clock jumps, does not give up on its own runs.

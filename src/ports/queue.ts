@@ -1,4 +1,5 @@
 import type { Backfill, Run } from "../model/run.ts";
+import type { Lease, StoredRun } from "./journal.ts";
 
 /** A run that no process holds yet. It takes the workflow's files as they stand when it leaves the queue. */
 export type QueuedRun = Pick<Run, "id" | "workflow" | "environment" | "origin"> &
@@ -9,15 +10,40 @@ export type QueuedRun = Pick<Run, "id" | "workflow" | "environment" | "origin"> 
 
 export type NewBackfill = Omit<Backfill, "createdAt" | "cancelled" | "counts">;
 
+/** Queued runs that nobody holds, and that are alike in all that decides whose turn it is. */
+export interface Line extends Pick<Run, "environment" | "workflow" | "backfillId" | "runUser"> {
+  readonly kind: "resumed" | "child" | "new";
+  /** Stand for its first runs. An older run has a smaller one, whichever line it is in. */
+  readonly places: readonly number[];
+  /** How many of the workflow's slots are taken, or applied for by a run that is held. */
+  readonly slotsTaken: number;
+  /** A run of the workflow is held, and has yet to get its slot. */
+  readonly hasApplicant: boolean;
+  readonly backfill?: { readonly concurrency: number; readonly underWay: number };
+}
+
+export interface Claim extends StoredRun {
+  readonly lease: Lease;
+}
+
+/** Tells idle workers on other machines to look at the queue. Each looks every second anyway, so one may be lost. */
+export interface WakeUps {
+  send(): Promise<void>;
+  /** Leaves wake-ups to others while `isBusy`. Resolves when the signal aborts, or when it can hear no more. */
+  listen(listener: { wake(): void; isBusy(): boolean }, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
 /** The runs that workers start, and go on with after a crash, without being asked. */
 export interface Queue {
   /** Gives those that are new. A run whose ID is taken is left out. */
   enqueue(runs: readonly QueuedRun[]): Promise<QueuedRun[]>;
-  /**
-   * For each workflow that has no run waiting for a slot already, the next that should. A backfill's runs go
-   * last, and only as its concurrency allows.
-   */
-  nextRuns(backfillId?: string): Promise<Run[]>;
+  /** With at most so many places in each. */
+  lines(most: number): Promise<Line[]>;
+  /** The runs that have one of the environment's slots, or are about to. */
+  countInEnvironment(environment: string): Promise<number>;
+  /** Takes hold of the runs at these places, but for those that a rival has taken. */
+  claim(places: readonly number[]): Promise<Claim[]>;
   /** Of those that a schedule started. */
   countWaiting(environment: string, workflow: string): Promise<number>;
   cancelWaiting(environment: string, workflow: string): Promise<void>;

@@ -37,7 +37,12 @@ export interface Job {
   readonly timeoutMs?: number;
   readonly labels?: Readonly<Record<string, string>>;
   /** What is left of a run's cap as this job starts. The run's jobs that are in flight together share it. */
-  readonly allowance?: { readonly run: string; readonly bytes: number };
+  readonly allowance?: {
+    readonly run: string;
+    readonly bytes: number;
+    /** Where other processes have jobs of the run too. Waits for room, and gives the bytes that this job may bill. */
+    claim?(estimate: number, signal?: AbortSignal): Promise<number>;
+  };
 }
 
 export type WriteMode = "if_empty" | "append" | "overwrite";

@@ -14,6 +14,7 @@ export class Budgets {
 
   async spend<T>({ allowance, signal }: Job, spending: Spending<T>): Promise<T> {
     if (!allowance) return spending.run();
+    if (allowance.claim) return spending.run(await allowance.claim(await spending.estimate(), signal));
     const budget = this.byRun.get(allowance.run) ?? new Budget(allowance.bytes);
     this.byRun.set(allowance.run, budget);
     try {

@@ -1,6 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { Approval, Decision } from "../../model/run.ts";
 import type { Approvals, NewApproval } from "../../ports/approvals.ts";
+import { batched } from "./batched.ts";
 import { positionOf } from "./queries.ts";
 import type { Database, Tables } from "./schema.ts";
 
@@ -11,6 +12,13 @@ interface Row {
 }
 
 export class SqlApprovals implements Approvals {
+  /** Every task that waits for a decision keeps asking. */
+  readonly get = batched(async (ids: readonly string[]): Promise<(Approval | undefined)[]> => {
+    const found = (await this.all().where("approvals.id", "in", ids).execute()).map(toApproval);
+    const byId = new Map(found.map((approval) => [approval.id, approval]));
+    return ids.map((id) => byId.get(id));
+  });
+
   constructor(private readonly db: Database) {}
 
   async ask(approval: NewApproval): Promise<Approval> {
@@ -31,11 +39,6 @@ export class SqlApprovals implements Approvals {
         .execute();
     });
     return toApproval(await this.all().where("approvals.id", "=", id).executeTakeFirstOrThrow());
-  }
-
-  async get(id: string): Promise<Approval | undefined> {
-    const row = await this.all().where("approvals.id", "=", id).executeTakeFirst();
-    return row && toApproval(row);
   }
 
   async listOpen(environment: string): Promise<Approval[]> {

@@ -1,6 +1,7 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Run } from "../../model/run.ts";
 import type { RunSearch } from "../../ports/history.ts";
+import { chunks } from "./chunks.ts";
 import type { RunRow } from "./leases.ts";
 import { toRun } from "./rows.ts";
 import type { Database, Tables } from "./schema.ts";
@@ -33,11 +34,31 @@ function selectRuns(db: Database, search: RunSearch): SelectQueryBuilder<Tables,
   return query;
 }
 
-export const nextNumber = ({
-  workflow,
-  environment,
-}: Pick<Run, "workflow" | "environment">): RawBuilder<number> =>
-  sql`(SELECT COALESCE(MAX(number), 0) + 1 FROM runs WHERE workflow = ${workflow} AND environment = ${environment})`;
+export const workflowKey = ({ environment, workflow }: Pick<Run, "workflow" | "environment">): string =>
+  `${environment}/${workflow}`;
+
+/** Rows for a `WITH`. PostgreSQL takes every cell for text. */
+export const valuesOf = (
+  rows: readonly (readonly (string | number | null | undefined)[])[],
+): RawBuilder<unknown> =>
+  sql`VALUES ${sql.join(rows.map((cells) => sql`(${sql.join(cells.map((cell) => cell ?? null))})`))}`;
+
+/** By backfill. */
+export async function readConcurrencies(
+  db: Database,
+  backfillIds: readonly (string | null)[],
+): Promise<Map<string | null, number>> {
+  const concurrencies = new Map<string | null, number>();
+  for (const ids of chunks([...new Set(backfillIds)].filter((id) => id !== null))) {
+    const rows = await db
+      .selectFrom("backfills")
+      .select(["id", "concurrency"])
+      .where("id", "in", ids)
+      .execute();
+    for (const { id, concurrency } of rows) concurrencies.set(id, concurrency);
+  }
+  return concurrencies;
+}
 
 export const positionOf = (
   db: Database,

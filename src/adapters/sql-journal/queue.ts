@@ -2,11 +2,14 @@ import { sql } from "kysely";
 import { type Backfill, LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { UNPINNED } from "../../ports/journal.ts";
-import type { BackfillFilter, NewBackfill, Queue, QueuedRun } from "../../ports/queue.ts";
-import { type RunRow, reap } from "./leases.ts";
-import { nextNumber } from "./queries.ts";
+import type { BackfillFilter, Claim, Line, NewBackfill, Queue, QueuedRun } from "../../ports/queue.ts";
+import { chunks } from "./chunks.ts";
+import { insertRuns } from "./insertion.ts";
+import { leaseColumns, lockedInOrder, newToken, type RunRow, reap } from "./leases.ts";
+import { IN_LINE, readLines } from "./lines.ts";
 import { toRun } from "./rows.ts";
 import type { Database } from "./schema.ts";
+import { countedInEnvironment } from "./under-way.ts";
 
 export class SqlQueue implements Queue {
   constructor(
@@ -18,24 +21,36 @@ export class SqlQueue implements Queue {
     return this.db.transaction().execute((db) => insertQueued(db, runs, this.clock.now()));
   }
 
-  async nextRuns(backfillId?: string): Promise<Run[]> {
-    const { rows: heads } = await sql<RunRow & { concurrency: number | null }>`
-      SELECT runs.*, concurrency FROM runs LEFT JOIN backfills ON backfills.id = backfill_id
-      WHERE runs.position IN (
-        SELECT MIN(position) FROM runs WHERE status = 'queued' AND lease_token IS NULL
-        GROUP BY workflow, environment, backfill_id
-      )
-      ORDER BY backfill_id IS NOT NULL, runs.position`.execute(this.db);
-    if (heads.length === 0) return [];
-    const held = await this.heldRuns();
-    const taken = new Set(held.filter(({ status }) => status === "queued").map(lineOf));
-    const underWay = (id: string): number =>
-      held.filter((run) => run.backfillId === id && !run.parentId).length;
-    return heads.flatMap(({ concurrency, ...row }) => {
-      if (taken.has(lineOf(row)) || (backfillId && row.backfill_id !== backfillId)) return [];
-      taken.add(lineOf(row));
-      return row.backfill_id && underWay(row.backfill_id) >= (concurrency ?? 1) ? [] : toRun(row);
-    });
+  lines(most: number): Promise<Line[]> {
+    return readLines(this.db, most);
+  }
+
+  async countInEnvironment(environment: string): Promise<number> {
+    const { count } = await this.db
+      .selectFrom("runs")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where(countedInEnvironment(environment))
+      .executeTakeFirstOrThrow();
+    return count;
+  }
+
+  async claim(places: readonly number[]): Promise<Claim[]> {
+    const { db } = this;
+    const rows: RunRow[] = [];
+    for (const part of chunks(places)) {
+      const chosen = lockedInOrder(db, sql`position IN (${sql.join(part)}) AND ${IN_LINE}`);
+      const lease = leaseColumns(db, sql<string>`${`${newToken()}/`} || id`, this.clock.now());
+      rows.push(
+        ...(await db.updateTable("runs").set(lease).where("position", "in", chosen).returningAll().execute()),
+      );
+    }
+    return rows
+      .sort((a, b) => a.position - b.position)
+      .map((row) => ({
+        run: toRun(row),
+        state: row.state,
+        lease: { runId: row.id, token: String(row.lease_token) },
+      }));
   }
 
   async countWaiting(environment: string, workflow: string): Promise<number> {
@@ -64,12 +79,11 @@ export class SqlQueue implements Queue {
   }
 
   async adoptInterrupted(environment: string): Promise<void> {
+    const chosen = sql`status = 'interrupted' AND environment = ${environment} AND parent_id IS NULL`;
     await this.db
       .updateTable("runs")
       .set({ adopted: 1 })
-      .where("status", "=", "interrupted")
-      .where("environment", "=", environment)
-      .where("parent_id", "is", null)
+      .where("position", "in", lockedInOrder(this.db, chosen))
       .execute();
   }
 
@@ -141,18 +155,18 @@ export class SqlQueue implements Queue {
 
   /** Gives the IDs of the runs that could only be asked to stop. */
   private async cancel(db: Database, chosen: Condition, error: string): Promise<string[]> {
-    const runs = db.updateTable("runs").where(chosen);
-    await runs
+    const open = sql`${chosen} AND status IN (${sql.join([...LIVE_STATUSES, ...UNSETTLED_STATUSES])})`;
+    const runs = db.updateTable("runs").where("position", "in", lockedInOrder(db, open));
+    const asked = await runs.set({ cancel_requested: 1 }).returning("id").execute();
+    // One that has begun may have left a job running, so it is not simply struck off.
+    const cancelled = await runs
       .set({ status: "cancelled", error, ended_at: new Date(this.clock.now()).toISOString() })
-      .where("status", "=", "queued")
-      .where("lease_token", "is", null)
-      .execute();
-    const asked = await runs
-      .set({ cancel_requested: 1 })
-      .where("status", "in", [...LIVE_STATUSES, ...UNSETTLED_STATUSES])
+      .where(IN_LINE)
+      .where("started_at", "is", null)
       .returning("id")
       .execute();
-    return asked.map(({ id }) => id);
+    const gone = new Set(cancelled.map(({ id }) => id));
+    return asked.map(({ id }) => id).filter((id) => !gone.has(id));
   }
 }
 
@@ -162,9 +176,6 @@ const waitingTicks = (environment: string, workflow: string): Condition => sql`
   status = 'queued' AND workflow = ${workflow} AND environment = ${environment}
   AND origin = 'schedule' AND started_at IS NULL`;
 
-const lineOf = ({ environment, workflow }: Pick<Run, "environment" | "workflow">): string =>
-  `${environment}/${workflow}`;
-
 /** Call it inside a transaction. Gives the runs that are new. */
 export async function insertQueued(
   db: Database,
@@ -172,26 +183,19 @@ export async function insertQueued(
   now: number,
   backfillId?: string,
 ): Promise<QueuedRun[]> {
-  const added: QueuedRun[] = [];
-  for (const run of runs) {
-    const { runUser, ...columns } = run;
-    const { numInsertedOrUpdatedRows } = await db
-      .insertInto("runs")
-      .values({
-        ...columns,
-        run_user: runUser,
-        number: nextNumber(run),
-        root_id: run.id,
-        backfill_id: backfillId,
-        status: "queued",
-        revision: UNPINNED,
-        parameters: JSON.stringify(run.parameters ?? {}),
-        created_at: new Date(now).toISOString(),
-        adopted: 1,
-      })
-      .onConflict((conflict) => conflict.column("id").doNothing())
-      .executeTakeFirstOrThrow();
-    if (numInsertedOrUpdatedRows) added.push(run);
-  }
-  return added;
+  const added = await insertRuns(
+    db,
+    runs.map(({ runUser, ...columns }) => ({
+      ...columns,
+      run_user: runUser,
+      root_id: columns.id,
+      backfill_id: backfillId,
+      status: "queued",
+      revision: UNPINNED,
+      parameters: JSON.stringify(columns.parameters ?? {}),
+      created_at: new Date(now).toISOString(),
+      adopted: 1,
+    })),
+  );
+  return runs.filter(({ id }) => added.delete(id));
 }

@@ -1,4 +1,4 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Run } from "../../model/run.ts";
 import type { StoredEntry } from "../../ports/journal.ts";
 import type { RunRow } from "./leases.ts";
@@ -6,7 +6,12 @@ import type { Tables } from "./schema.ts";
 
 type EntryRow = Selectable<Tables["entries"]>;
 
-export const toRun = (row: RunRow): Run => ({
+/** All that `toRun` reads. */
+export const RUN_COLUMNS = sql`
+  id, workflow, status, environment, number, origin, run_user, tick, timezone, cause, backfill_id, parent_id, root_id,
+  revision, parameters, created_at, started_at, ended_at, error, bytes_processed, bytes_billed, cost`;
+
+export const toRun = (row: Omit<RunRow, "state">): Run => ({
   id: row.id,
   workflow: row.workflow,
   status: row.status,

@@ -1,0 +1,21 @@
+import { type RawBuilder, sql } from "kysely";
+
+// The runs that are held, or that have begun and are not settled: never the history, nor the queue's backlog.
+// Both expressions are those of the index runs_under_way.
+
+export const WORKFLOW_KEY = sql<string>`(environment || '/' || workflow)`;
+
+const UNDER_WAY = sql`(
+  lease_token IS NOT NULL OR started_at IS NOT NULL AND status IN ('queued', 'interrupted', 'needs_attention')
+)`;
+
+export const underWayIn = (workflowKeys: readonly string[]): RawBuilder<boolean> =>
+  sql`${UNDER_WAY} AND ${WORKFLOW_KEY} IN (${sql.join(workflowKeys)})`;
+
+/** Of those that are queued, only the ones that their workflow has not refused. */
+export const countedInEnvironment = (environment: string): RawBuilder<boolean> => sql`
+  ${UNDER_WAY} AND ${WORKFLOW_KEY} >= ${`${environment}/`} AND ${WORKFLOW_KEY} < ${`${environment}0`}
+  AND parent_id IS NULL AND (
+    status IN ('running', 'waiting') OR status = 'interrupted' AND adopted = 1
+    OR status = 'queued' AND waits_for IS DISTINCT FROM 'workflow'
+  )`;

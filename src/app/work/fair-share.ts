@@ -1,0 +1,117 @@
+import type { Run } from "../../model/run.ts";
+import type { Line } from "../../ports/queue.ts";
+
+type User = Run["runUser"];
+
+export interface Room {
+  readonly slots: number;
+  /** How many runs each user has at work on this worker. */
+  readonly atWork: ReadonlyMap<User, number>;
+  /** The free slots of the environments that have a limit. */
+  readonly inEnvironment: ReadonlyMap<string, number>;
+  /** A guess is enough, since the journal admits each run by its real limit. */
+  limitOf(line: Line): number;
+}
+
+/** A line, with how many of its runs have been chosen and how many may be. */
+interface Tap {
+  readonly line: Line;
+  taken: number;
+  /** Each run that is chosen uses one of all these. Lines may share them. */
+  readonly quotas: readonly Quota[];
+}
+
+interface Quota {
+  left: number;
+}
+
+const placeOf = ({ line, taken }: Tap): number => line.places[taken] ?? Number.POSITIVE_INFINITY;
+
+const isOpen = (tap: Tap): boolean =>
+  tap.taken < tap.line.places.length && tap.quotas.every(({ left }) => left > 0);
+
+/** Work that has begun is finished before more is started, and backfills come last. */
+const rankOf = ({ line: { kind, backfill } }: Tap): number => (kind === "new" ? (backfill ? 2 : 1) : 0);
+
+const workflowOf = ({ environment, workflow }: Line): string => `${environment}/${workflow}`;
+
+/**
+ * Decides which queued runs a worker takes next. Runs that go on after a stop come first. Then each slot goes to the
+ * user with the fewest runs at work, or among equals to the one who has waited longest for a turn.
+ */
+export class FairShare {
+  private readonly lastTurns = new Map<User, number>();
+  private turns = 0;
+
+  /** Gives their places, in the order of their turns. */
+  choose(lines: readonly Line[], room: Room): number[] {
+    const chosen = lines
+      .filter(({ kind }) => kind === "resumed")
+      .flatMap(({ places }) => places)
+      .slice(0, room.slots);
+    const atWork = new Map(room.atWork);
+    const chosenAt = new Map<User, number>();
+    const standing = ({ line: { runUser } }: Tap): number =>
+      chosenAt.get(runUser) ?? this.lastTurns.get(runUser) ?? 0;
+    const compare = (a: Tap, b: Tap): number =>
+      (atWork.get(a.line.runUser) ?? 0) - (atWork.get(b.line.runUser) ?? 0) ||
+      standing(a) - standing(b) ||
+      rankOf(a) - rankOf(b) ||
+      placeOf(a) - placeOf(b);
+    for (let taps = tapsOf(lines, room); chosen.length < room.slots; ) {
+      taps = taps.filter(isOpen);
+      if (taps.length === 0) break;
+      const tap = taps.reduce((best, other) => (compare(other, best) < 0 ? other : best));
+      const { runUser } = tap.line;
+      chosen.push(placeOf(tap));
+      tap.taken++;
+      for (const quota of tap.quotas) quota.left--;
+      atWork.set(runUser, (atWork.get(runUser) ?? 0) + 1);
+      chosenAt.set(runUser, this.turns + chosen.length);
+    }
+    return chosen;
+  }
+
+  /** Call it for each run that the worker did take. */
+  noteTurn(runUser: User): void {
+    this.lastTurns.set(runUser, ++this.turns);
+  }
+}
+
+function tapsOf(lines: readonly Line[], { inEnvironment, limitOf }: Room): Tap[] {
+  const environments = new Map([...inEnvironment].map(([name, left]) => [name, { left }]));
+  const fresh = lines.filter(({ kind }) => kind === "new");
+  // One run beyond the limit is taken too. It waits for its slot in the journal, and so keeps its place.
+  const workflows = new Map(
+    fresh
+      .filter(({ backfill }) => !backfill)
+      .map((line) => [
+        workflowOf(line),
+        { left: Math.max(limitOf(line) - line.slotsTaken, line.hasApplicant ? 0 : 1) },
+      ]),
+  );
+  const oldestBackfills = new Map(
+    fresh
+      .filter(({ backfill, places }) => backfill && places.length > 0)
+      .sort((a, b) => (b.places[0] ?? 0) - (a.places[0] ?? 0))
+      .map((line) => [`${workflowOf(line)}/${line.runUser}`, line]),
+  );
+  const quotaOf = (line: Line): Quota => {
+    const { backfill, hasApplicant, slotsTaken, runUser } = line;
+    const ordinary = workflows.get(workflowOf(line));
+    if (!backfill) return ordinary ?? { left: 0 };
+    const makesWay =
+      ordinary || hasApplicant || oldestBackfills.get(`${workflowOf(line)}/${runUser}`) !== line;
+    const hasSlot = backfill.underWay > 0 || slotsTaken < limitOf(line);
+    return { left: makesWay ? 0 : hasSlot ? backfill.concurrency - backfill.underWay : 1 };
+  };
+  return [
+    // Their parents limit them, and may hold the very slots that others wait for.
+    ...lines.filter(({ kind }) => kind === "child").map((line) => ({ line, taken: 0, quotas: [] })),
+    ...fresh.map((line) => ({
+      line,
+      taken: 0,
+      quotas: [quotaOf(line), environments.get(line.environment) ?? []].flat(),
+    })),
+  ];
+}

@@ -1,0 +1,51 @@
+import { Library } from "../../compile/library.ts";
+import type { Loaded } from "../../engine/run-state.ts";
+import type { Run } from "../../model/run.ts";
+import { loadRunnable } from "../runs.ts";
+import { FrozenFiles } from "../studio/frozen-files.ts";
+import { libraryOf } from "../unattended/duties.ts";
+import type { Workspace } from "../workspace.ts";
+
+const MOST_KEPT = 1000;
+
+interface Compiled {
+  readonly files: FrozenFiles;
+  readonly library: Library;
+  readonly loaded: Loaded;
+}
+
+/** The workflows that a worker starts, each compiled again only when one of its files has changed. */
+export class Plans {
+  private readonly compiled = new Map<string, Compiled>();
+  private readonly limits = new Map<string, number>();
+
+  /** The workflow's `max_concurrent_runs` when it was last seen. */
+  limitOf({ workflow }: Pick<Run, "workflow">): number {
+    return this.limits.get(workflow) ?? 1;
+  }
+
+  noteLimit({ plan }: Loaded): void {
+    this.limits.set(plan.name, plan.maxConcurrentRuns);
+  }
+
+  /** As its files stand now. Refuses one that could not be run. */
+  async load(workspace: Workspace, workflow: string): Promise<Loaded> {
+    const known = this.compiled.get(workflow);
+    const compiled = known?.files.isCurrent() ? known : await compile(workspace, workflow);
+    if (this.compiled.size >= MOST_KEPT) this.compiled.clear();
+    this.compiled.set(workflow, compiled);
+    await loadRunnable(workspace, workflow, compiled.library);
+    return compiled.loaded;
+  }
+}
+
+/** Its switch may know its file, which spares reading all the others. */
+async function compile(workspace: Workspace, workflow: string): Promise<Compiled> {
+  const { switchboard } = await workspace.stores();
+  const file = (await switchboard.get(workspace.environment.name, workflow))?.duty.file;
+  const files = new FrozenFiles(workspace.project.files);
+  const alone = file === undefined ? undefined : libraryOf({ files }, file);
+  const isEnough = alone && alone.named(workflow).length > 0 && alone.check(workflow).problems.length === 0;
+  const library = isEnough ? alone : new Library(files);
+  return { files, library, loaded: library.load(workflow) };
+}
