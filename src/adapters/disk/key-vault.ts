@@ -22,8 +22,10 @@ export function openKeyVault(keyFile: string, given?: string): KeyVault {
     loaded ??= loadKey(keyFile, randomBytes(32));
     return loaded;
   };
+  const fingerprint = (text: string): string => createHmac("sha256", key()).update(text).digest("hex");
   return {
-    keyCheck: () => createHmac("sha256", key()).update("key check").digest("hex"),
+    fingerprint,
+    keyCheck: () => fingerprint("key check"),
     saveKey(file) {
       if (loadKey(file, key()).equals(key())) return;
       throw new SquallError(
