@@ -7,15 +7,16 @@ import { Workspace, type WorkspaceOptions } from "./workspace.ts";
 export interface CheckReport {
   readonly workflows: readonly string[];
   readonly problems: readonly Problem[];
-  /** Queries that could not be validated before the run, and why. */
+  /** Queries that could not be checked before the run, and why. */
   readonly unchecked: readonly Problem[];
 }
 
-/** One workflow with those that it calls, or the whole project. Given a workspace, it validates SQL there too. */
+/** One workflow with those that it calls, or the whole project. Given a workspace, it checks SQL there too. */
 export async function check(
   { project, options }: Pick<Workspace, "project" | "options">,
   name?: string,
   queriesIn?: () => Workspace,
+  { dryRun = false } = {},
 ): Promise<CheckReport> {
   const settings = project.settingsProblems();
   const library = project.library();
@@ -30,8 +31,8 @@ export async function check(
   };
   if (!queriesIn || settings.length > 0) return report;
 
-  const { checkQueries } = await import("./check-queries.ts");
-  const found = await checkQueries(queriesIn(), plans);
+  const { checkProject } = await import("./rehearsal/check.ts");
+  const found = await checkProject(queriesIn(), library, name, dryRun ? "live" : "offline");
   return { ...report, problems: [...report.problems, ...found.problems], unchecked: found.unchecked };
 }
 

@@ -1,15 +1,15 @@
 import { describePlace } from "../adapters/sql-journal/place.ts";
-import type { Plan } from "../compile/plan.ts";
+import type { Library } from "../compile/library.ts";
 import type { BigQuerySettings } from "../model/environment.ts";
 import { SquallError, UsageError } from "../model/errors.ts";
 import { formatPlace } from "../model/problem.ts";
 import { formatDatasetName, parseDatasetName, tableInSql } from "../model/table-name.ts";
 import { DAY_MS, formatCount } from "../model/units.ts";
 import { TEMPORARY_TABLE_LIFETIME_MS } from "../ports/warehouse.ts";
-import { checkQueries } from "./check-queries.ts";
 import { type CloudServices, openCloudServices } from "./data-services.ts";
-import { placesUsed } from "./doctor-places.ts";
 import { homeOf } from "./homes.ts";
+import { checkProject } from "./rehearsal/check.ts";
+import { placesUsed } from "./rehearsal/places.ts";
 import { placeOf } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -44,9 +44,8 @@ export async function* examine(workspace: Workspace): AsyncGenerator<Finding> {
   // Every other check would only say the same.
   if (!account.ok) return;
 
-  const { workflows } = workspace.project.library().check();
-  const plans = workflows.flatMap(({ plan, problems }) => (plan && problems.length === 0 ? plan : []));
-  const { datasets, buckets } = placesUsed(workspace, plans);
+  const library = workspace.project.library();
+  const { datasets, buckets } = await placesUsed(workspace, library);
   yield await attempt("Temporary results", () => checkTemporaries(cloud));
   for (const [dataset, writes] of datasets) {
     yield await attempt(`Dataset ${dataset}`, () => checkDataset(cloud, dataset, writes));
@@ -54,7 +53,7 @@ export async function* examine(workspace: Workspace): AsyncGenerator<Finding> {
   for (const [bucket, writes] of buckets) {
     yield await attempt(`Bucket gs://${bucket}`, () => checkBucket(cloud, bucket, writes));
   }
-  yield* queryFindings(workspace, plans);
+  yield* queryFindings(workspace, library);
 }
 
 async function attempt(subject: string, check: () => Promise<string>): Promise<Finding> {
@@ -152,8 +151,8 @@ async function checkBucket(
 }
 
 /** A dry run finds what the arguments do not name: a source that cannot be read, or is in another location. */
-async function* queryFindings(workspace: Workspace, plans: readonly Plan[]): AsyncGenerator<Finding> {
-  const { problems, unchecked } = await checkQueries(workspace, plans);
+async function* queryFindings(workspace: Workspace, library: Library): AsyncGenerator<Finding> {
+  const { problems, unchecked } = await checkProject(workspace, library, undefined, "live");
   for (const problem of problems) {
     yield {
       subject: formatPlace(problem),

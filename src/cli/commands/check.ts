@@ -9,23 +9,32 @@ export function addCheckCommands(program: Command): void {
     .command("check")
     .description("list every problem, with its file and line")
     .argument("[name]", "one workflow, with those that it calls")
-    .option("--queries", "also validate the SQL")
+    .option("--queries", "also type-check the SQL, with no network")
+    .option("--dry-run", "as --queries, but with BigQuery's own tables and dry runs, which are free")
     .option(...JSON_OPTION)
-    .action((name: string | undefined, flags: JsonFlag & { queries?: boolean }, command: Command) =>
-      inProject(command, async ({ project, options, workspace }) => {
-        const { check } = await import("../../app/check.ts");
-        const { workflows, problems, unchecked } = await check(
-          { project, options },
-          name,
-          flags.queries ? workspace : undefined,
-        );
-        for (const note of unchecked) tell(printable(formatProblem(note)));
-        if (problems.length > 0) process.exitCode = 1;
-        if (flags.json) return printJson(problems);
-        for (const problem of problems) print(printable(formatProblem(problem)));
-        const found = problems.length > 0 ? formatCount(problems.length, "problem") : "No problems";
-        print(`${found} in ${formatCount(workflows.length, "workflow")}.`);
-      }),
+    .action(
+      (
+        name: string | undefined,
+        flags: JsonFlag & { queries?: boolean; dryRun?: boolean },
+        command: Command,
+      ) =>
+        inProject(command, async ({ project, options, workspace }) => {
+          const { check } = await import("../../app/check.ts");
+          const { workflows, problems, unchecked } = await check(
+            { project, options },
+            name,
+            flags.queries || flags.dryRun ? workspace : undefined,
+            flags,
+          );
+          for (const note of unchecked) tell(printable(formatProblem(note)));
+          if (problems.length > 0) process.exitCode = 1;
+          if (flags.json) return printJson(problems);
+          for (const problem of problems) print(printable(formatProblem(problem)));
+          const found = problems.length > 0 ? formatCount(problems.length, "problem") : "No problems";
+          const rest =
+            unchecked.length > 0 ? ` ${formatCount(unchecked.length, "task")} could not be checked.` : "";
+          print(`${found} in ${formatCount(workflows.length, "workflow")}.${rest}`);
+        }),
     );
 
   program

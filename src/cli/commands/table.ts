@@ -8,6 +8,7 @@ import { formatTableName } from "../../model/table-name.ts";
 import { formatBytes, formatCount } from "../../model/units.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag, untilCtrlC, wholeNumber } from "../invocation.ts";
 import { localTime, print, printable, printJson, tell } from "../terminal.ts";
+import { addSchemasCommand } from "./table-schemas.ts";
 
 const TABLE_ARGUMENT = ["<table>", "project:dataset.table or dataset.table"] as const;
 
@@ -57,6 +58,7 @@ export function addTableCommands(program: Command): void {
     .addOption(writeOption())
     .option(...JSON_OPTION)
     .action(pull);
+  addSchemasCommand(table);
   table
     .command("rm")
     .description("delete a table or view")
