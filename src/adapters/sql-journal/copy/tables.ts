@@ -31,6 +31,8 @@ export async function copyTables(
     const [read, written] = [await countRows(source, table), await countRows(target, table)];
     if (read !== written) throw new Error(`Of ${read} rows in ${table.name}, ${written} were copied.`);
     if (table.serial) await setLastSerial(target, table, await lastSerial(source, table));
+    // Until it is next vacuumed, it would be planned for as if it were still empty.
+    if (isPostgres(target)) await sql`ANALYZE ${sql.table(table.name)}`.execute(target);
     total += written;
   }
   return total;

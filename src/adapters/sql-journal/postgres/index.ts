@@ -17,8 +17,8 @@ export interface PostgresPlace {
 
 const POOL: PoolConfig = {
   fallback_application_name: "squall",
-  // Whatever the server's default, a statement that has waited its turn must see what went before it.
-  options: "-c default_transaction_isolation=read\\ committed",
+  // A statement that has waited its turn must see what went before it. None runs long enough to repay compiling.
+  options: "-c default_transaction_isolation=read\\ committed -c jit=off",
   max: 10,
   allowExitOnIdle: true,
   idleTimeoutMillis: 60_000,
