@@ -6,6 +6,7 @@ import { ConflictError } from "../../model/errors.ts";
 import { Pass } from "../access/pass.ts";
 import { describeAccess } from "../access/sharing.ts";
 import { packageFile } from "../project-folder.ts";
+import { sightOf } from "../rehearsal/sight.ts";
 import type { Workspace } from "../workspace.ts";
 import { archivedNames, isArchived } from "./archive.ts";
 import { declaredParameters } from "./parameter-hints.ts";
@@ -82,7 +83,9 @@ export async function readWorkflow(
     archived: await isArchived(studio.stores.metadata, name),
     access: describeAccess(pass, workflow),
     problems,
-    parameters: workflow.plan ? await declaredParameters(set, workspace, workflow.plan) : [],
+    parameters: workflow.plan
+      ? await declaredParameters(set, workspace, workflow.plan, sightOf(pass, workspace))
+      : [],
   };
 }
 
