@@ -1,3 +1,4 @@
+import type { ZodType } from "zod";
 import {
   ConflictError,
   explain,
@@ -57,7 +58,14 @@ export class RemoteClient {
       : this.notSquall(status);
   }
 
-  notSquall(status: number): SquallError {
+  /** For a reply that files are changed by. */
+  async read<Reply>(schema: ZodType<Reply>, method: string, path: string, body?: object): Promise<Reply> {
+    const { data } = schema.safeParse(await this.call(method, path, body));
+    if (!data) throw this.notSquall(200);
+    return data;
+  }
+
+  private notSquall(status: number): SquallError {
     return new SquallError(
       `${this.remote.url} does not answer as a Squall server does (HTTP ${status}).`,
       status === 413

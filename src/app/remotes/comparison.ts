@@ -11,9 +11,9 @@ import { diffOf } from "../studio/revisions.ts";
 import { WorkflowSet } from "../studio/workflow-set.ts";
 import type { RemoteClient } from "./client.ts";
 import { decodeFiles } from "./encoding.ts";
-import { maskIfSound } from "./masking.ts";
+import { maskIfSound, maySetSecrets } from "./masking.ts";
 import { type Memory, readMemory } from "./remotes.ts";
-import { encodedFiles, listingSchema } from "./schemas.ts";
+import { idsSchema, listingSchema, pullSchema } from "./schemas.ts";
 import type { RemoteFile, RemoteListing } from "./views.ts";
 
 const MOST_DIFFS = 20;
@@ -45,6 +45,8 @@ export interface Conflict extends Pick<RemoteFile, "path" | "source" | "by" | "a
 export interface Difference {
   readonly path: string;
   readonly local?: Buffer;
+  /** What the server would call the local file. */
+  readonly localId: string | null;
   /** Absent if the server has never had it. */
   readonly remote?: RemoteFile;
 }
@@ -66,7 +68,7 @@ export class Comparison {
     readonly listing: RemoteListing,
   ) {
     this.memory = readMemory(root, client.remote);
-    this.workflows = new WorkflowSet(new Project(root).files);
+    this.workflows = new WorkflowSet(new Project(root).files, listing.secrets);
   }
 
   /** Starts again if the work is refused because the server's files changed under it. */
@@ -90,27 +92,34 @@ export class Comparison {
     }
   }
 
-  differences(contents: Contents): Difference[] {
+  async differences(contents: Contents): Promise<Difference[]> {
     const remotes = new Map(this.listing.files.map((file) => [file.path, file]));
-    return [...new Set([...contents.keys(), ...remotes.keys()])]
+    const unlike = [...new Set([...contents.keys(), ...remotes.keys()])]
       .sort()
       .map((path) => ({ path, local: contents.get(path), remote: remotes.get(path) }))
       .filter(({ path, local, remote }) => {
-        const [here, there] = [hashOf(local) ?? null, remote?.hash ?? null];
-        const synced = this.memory?.get(path);
-        return (
-          here !== there &&
-          here !== remote?.maskedHash &&
-          !(synced?.local === here && synced.remote === there)
-        );
+        const [hash, synced] = [hashOf(local) ?? null, this.memory?.get(path)];
+        return hash !== remote?.hash && !(synced?.local === hash && synced.remote === (remote?.id ?? null));
       });
+    const ids = await this.idsOf(unlike.map(({ local }) => hashOf(local) ?? null));
+    return unlike
+      .map((each, index) => ({ ...each, localId: ids[index] ?? null }))
+      .filter(({ localId, remote }) => localId !== (remote?.id ?? null));
+  }
+
+  /** Only the server can tell whether a file is its own, secrets and all. Null stands for no file. */
+  async idsOf(hashes: readonly (string | null)[]): Promise<(string | null)[]> {
+    const asked = hashes.flatMap((hash) => hash ?? []);
+    if (asked.length === 0) return [...hashes];
+    const { ids } = await this.client.read(idsSchema, "POST", "/api/file-ids", { hashes: asked });
+    return hashes.map((hash) => hash && (ids.shift() ?? ""));
   }
 
   /** Whether the local file was made with the server's in view, so that it undoes nobody's work. */
-  async isAhead({ local, remote }: Difference): Promise<boolean> {
+  async isAhead({ localId, remote }: Difference): Promise<boolean> {
     if (!remote || this.remembers(remote) || (await this.isInGitHistory(remote))) return true;
     // With no such proof, a missing file may be one that never came, and an old version one that never left.
-    if (!local || remote.earlier.includes(hashOf(local))) return false;
+    if (!localId || remote.earlier.includes(localId)) return false;
     if (remote.source === "start") return true;
     // A shallow clone can know nothing, so it may replace what its own account has pushed.
     this.fullHistory ??= hasFullHistory(this.root);
@@ -121,9 +130,9 @@ export class Comparison {
   async download(paths: readonly string[]): Promise<Contents> {
     if (paths.length === 0) return new Map();
     const { version, files } = this.listing;
-    const reply = await this.client.call<{ files: unknown }>("POST", "/api/pull", { version, paths });
-    const contents = decodeFiles(encodedFiles.safeParse(reply.files).data ?? []);
-    const promised = new Map(files.map(({ path, hash, maskedHash = hash }) => [path, maskedHash]));
+    const reply = await this.client.read(pullSchema, "POST", "/api/pull", { version, paths });
+    const contents = decodeFiles(reply.files);
+    const promised = new Map(files.map(({ path, hash }) => [path, hash]));
     const damaged = paths.find((path) => hashOf(contents.get(path)) !== promised.get(path));
     if (damaged)
       throw new SquallError(`The server sent another ${damaged} than it had listed.`, "Try again.");
@@ -133,50 +142,43 @@ export class Comparison {
   /** Each diff shows what would happen to the side that is overwritten. */
   async describe(conflicts: readonly Difference[], overwritten: "local" | "remote"): Promise<Conflict[]> {
     const shown = conflicts.slice(0, MOST_DIFFS);
-    // A file whose secrets the server cannot mask is named all the same.
-    const theirs = await this.download(shown.flatMap(({ path, remote }) => (remote?.hash ? path : []))).catch(
-      (error) => (error instanceof ConflictError ? undefined : Promise.reject(error)),
-    );
+    const theirs = await this.download(shown.flatMap(({ path, remote }) => (remote?.hash ? path : [])));
     const set = this.workflows;
     return conflicts.map(({ path, local = Buffer.of(), remote }, index) => {
       const here = [`${path} (here)`, maskIfSound(set, path, local)] as const;
       const there = [
         `${path} (${this.client.remote.name})`,
-        theirs && (theirs.get(path) ?? Buffer.of()),
+        remote?.id ? theirs.get(path) : Buffer.of(),
       ] as const;
       const [before, after] = overwritten === "local" ? [here, there] : [there, here];
-      const { source = "disk", by, at, hash } = remote ?? {};
+      const { source = "disk", by, at, id } = remote ?? {};
       const diff = index < MOST_DIFFS ? diffOfTexts(before, after) : undefined;
-      return { path, source, by, at, isDeletedThere: !hash, diff };
+      return { path, source, by, at, isDeletedThere: !id, diff };
     });
   }
 
-  private remembers({ path, hash, maskedHash, at }: RemoteFile): boolean {
+  private remembers({ path, id, hash, at }: RemoteFile): boolean {
     const synced = this.memory?.get(path);
     // The time tells a version from the same one restored. A secret that is masked here survives any push.
-    return synced?.remote === hash ? synced.at === at : synced !== undefined && synced.local === maskedHash;
+    return synced?.remote === id ? synced.at === at : synced !== undefined && synced.local === hash;
   }
 
   /** A version that the server has gone back to must have come back in git too. */
-  private async isInGitHistory({ path, hash, maskedHash, earlier }: RemoteFile): Promise<boolean> {
-    let owed = earlier.filter((past) => past === hash).length;
-    for await (const past of pastHashes(this.root, path))
-      if ((past === hash || past === maskedHash) && owed-- === 0) return true;
+  private async isInGitHistory({ path, id, hash, earlier }: RemoteFile): Promise<boolean> {
+    let owed = earlier.filter((past) => past === id).length;
+    for await (const past of pastHashes(this.root, path)) {
+      const isSame = past === hash || (maySetSecrets(path) ? (await this.idsOf([past]))[0] : past) === id;
+      if (isSame && owed-- === 0) return true;
+    }
     return false;
   }
 }
 
 async function listRemoteFiles(client: RemoteClient): Promise<RemoteListing> {
-  const listing = readListing(client, await client.call("GET", "/api/files"));
-  checkPaths(listing.files.flatMap(({ path, hash }) => (hash === null ? [] : path)));
-  for (const { path, hash } of listing.files) if (hash === null) checkPaths([path]);
+  const listing = await client.read(listingSchema, "GET", "/api/files");
+  checkPaths(listing.files.flatMap(({ path, id }) => (id === null ? [] : path)));
+  for (const { path, id } of listing.files) if (id === null) checkPaths([path]);
   return listing;
-}
-
-export function readListing(client: RemoteClient, reply: unknown): RemoteListing {
-  const { data } = listingSchema.safeParse(reply);
-  if (!data) throw client.notSquall(200);
-  return data;
 }
 
 type Side = readonly [label: string, bytes: Buffer | undefined];

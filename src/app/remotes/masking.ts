@@ -6,7 +6,7 @@ import type { WorkflowSet } from "../studio/workflow-set.ts";
 
 // A file leaves a server as the studio would show it, with a placeholder for each secret.
 
-const maySetSecrets = (path: string): boolean =>
+export const maySetSecrets = (path: string): boolean =>
   path === SETTINGS_FILE || isWorkflowPath(path) || /^components\/.*\.ya?ml$/i.test(path);
 
 /** Refuses a file that is too broken to tell where its secrets are. */

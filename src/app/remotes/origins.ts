@@ -12,7 +12,10 @@ const ORIGINS = "file-origins";
 const MOST_EARLIER = 20;
 const MOST_DELETED = 1000;
 
-export interface Origin extends Omit<RemoteFile, "path" | "maskedHash" | "pushedByCaller"> {
+export interface Origin extends Pick<RemoteFile, "source" | "by" | "at"> {
+  /** Null for no file. */
+  readonly hash: string | null;
+  readonly earlier: readonly (string | null)[];
   /** The accounts whose pushes have had the file as it is now. */
   readonly pushers?: readonly string[];
 }
@@ -57,11 +60,18 @@ export async function recordOrigins(
   await writeOrigins(studio, [...records, ...forgotten.map(([path]) => [path, undefined] as const)]);
 }
 
-/** A push had every one of these files as it is now, whether or not it changed it. */
-export async function recordPusher(studio: Studio, account: string, contents: Contents): Promise<void> {
-  const recorded = await readOrigins(studio);
-  const records = [...originsOf(recorded, contents)].flatMap(([path, { pushers = [], ...origin }]) =>
-    pushers.includes(account) ? [] : [[path, { ...origin, pushers: [...pushers, account] }] as const],
+/** A push had each file that its account can see as that file is now, whether or not it changed it. */
+export async function recordPusher(
+  studio: Studio,
+  account: string,
+  contents: Contents,
+  isHidden: (path: string) => boolean,
+): Promise<void> {
+  const records = [...originsOf(await readOrigins(studio), contents)].flatMap(
+    ([path, { pushers = [], ...origin }]) =>
+      pushers.includes(account) || isHidden(path)
+        ? []
+        : [[path, { ...origin, pushers: [...pushers, account] }] as const],
   );
   await writeOrigins(studio, records);
 }

@@ -25,13 +25,13 @@ export function pull(
     const contents = localContents(comparison);
     const incoming: Difference[] = [];
     const kept: string[] = [];
-    for (const each of comparison.differences(contents)) {
+    for (const each of await comparison.differences(contents)) {
       if (await comparison.isAhead(each)) kept.push(each.path);
       else incoming.push(each);
     }
     const changes = incoming.map(({ path, local, remote }) => ({
       path,
-      action: actionOf(local, remote?.hash),
+      action: actionOf(local, remote?.id),
     }));
     const edited = incoming.filter((each) => isEditedHere(each, comparison.memory?.get(each.path)));
     const conflicts = await comparison.describe(edited, "local");
@@ -56,8 +56,8 @@ export function pull(
 function localContents({ root, scan, listing }: Comparison): Contents {
   const contents = new Map(scan.contents);
   const names = new Set([...contents.keys()].map(foldPath));
-  for (const { path, hash } of listing.files) {
-    if (hash === null || names.has(foldPath(path))) continue;
+  for (const { path, id } of listing.files) {
+    if (id === null || names.has(foldPath(path))) continue;
     refuseLinks(root, path);
     const bytes = readIfFile(join(root, path));
     if (bytes) contents.set(path, bytes);
@@ -66,33 +66,35 @@ function localContents({ root, scan, listing }: Comparison): Contents {
 }
 
 /** It is not if it is as it was last synced, or as the server has had it since: git may have brought that. */
-function isEditedHere({ local, remote }: Difference, synced?: Synced): boolean {
-  const hash = hashOf(local) ?? null;
-  if (hash === (synced?.local ?? null)) return false;
+function isEditedHere({ local, localId, remote }: Difference, synced?: Synced): boolean {
+  if ((hashOf(local) ?? null) === (synced?.local ?? null)) return false;
   const earlier = remote?.earlier ?? [];
-  return earlier.lastIndexOf(hash) <= (synced ? earlier.lastIndexOf(synced.remote) : -1);
+  return earlier.lastIndexOf(localId) <= (synced ? earlier.lastIndexOf(synced.remote) : -1);
 }
 
 /** The local file's secrets stay, if they are the server's. */
 async function fetchChanges(comparison: Comparison, incoming: readonly Difference[]): Promise<FileChange[]> {
-  const theirs = await comparison.download(
-    incoming.flatMap(({ path, remote }) => (remote?.hash ? path : [])),
-  );
+  const theirs = await comparison.download(incoming.flatMap(({ path, remote }) => (remote?.id ? path : [])));
   const set = comparison.workflows.with(incoming.map(({ path }) => [path, theirs.get(path)]));
-  return incoming.map(({ path, local, remote }) => {
+  const restored = incoming.map(({ path, local }) => {
     const masked = theirs.get(path);
-    const restored = masked && unmaskFile(set, path, masked, local).bytes;
-    return { path, before: local, after: hashOf(restored) === remote?.hash ? restored : masked };
+    return masked && unmaskFile(set, path, masked, local).bytes;
   });
+  const ids = await comparison.idsOf(restored.map((bytes) => hashOf(bytes) ?? null));
+  return incoming.map(({ path, local, remote }, index) => ({
+    path,
+    before: local,
+    after: ids[index] === remote?.id ? restored[index] : theirs.get(path),
+  }));
 }
 
 function memoryAfter({ listing, memory }: Comparison, contents: Contents, kept: ReadonlySet<string>): Memory {
   return new Map(
-    listing.files.map(({ path, hash, at }) => {
+    listing.files.map(({ path, id, hash = null, at }) => {
       const before = memory?.get(path);
-      const unedited = before?.remote === hash ? before.local : hash;
+      const unedited = before?.remote === id ? before.local : hash;
       const local = kept.has(path) ? unedited : (hashOf(contents.get(path)) ?? null);
-      return [path, { local, remote: hash, at }];
+      return [path, { local, remote: id, at }];
     }),
   );
 }

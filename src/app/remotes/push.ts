@@ -6,16 +6,10 @@ import { UsageError } from "../../model/errors.ts";
 import { checkPaths } from "../../model/project-paths.ts";
 import { holdsDefinitions } from "../project-folder.ts";
 import type { RemoteClient } from "./client.ts";
-import {
-  actionOf,
-  Comparison,
-  type Difference,
-  readListing,
-  type SyncOptions,
-  type SyncReport,
-} from "./comparison.ts";
+import { actionOf, Comparison, type Difference, type SyncOptions, type SyncReport } from "./comparison.ts";
 import { encodeFiles } from "./encoding.ts";
 import { writeMemory } from "./remotes.ts";
+import { pushSchema } from "./schemas.ts";
 import type { PushRequest } from "./views.ts";
 
 export interface PushOptions extends SyncOptions {
@@ -41,13 +35,13 @@ export async function push(
     checkPaths([...scan.contents.keys()]);
     onLeftOut?.(scan.leftOut);
     onLeftOut = undefined;
-    const differences = comparison.differences(scan.contents);
+    const differences = await comparison.differences(scan.contents);
     const undoing: Difference[] = [];
     for (const each of differences)
       if (isMerelyLeftOut(root, each) || !(await comparison.isAhead(each))) undoing.push(each);
     const changes = differences.map(({ path, local, remote }) => ({
       path,
-      action: actionOf(remote?.hash, local),
+      action: actionOf(remote?.id, local),
     }));
     const conflicts = await comparison.describe(undoing, "remote");
     if (conflicts.length > 0 && !force) return { outcome: "refused", changes, conflicts };
@@ -58,14 +52,16 @@ export async function push(
       deleted: differences.flatMap(({ path, local }) => (local ? [] : path)),
       dryRun,
     };
-    const { files, revision } = readListing(client, await client.call("POST", "/api/push", request));
-    if (dryRun) return { outcome: "planned", changes, conflicts };
+    const { files, revision, changed } = await client.read(pushSchema, "POST", "/api/push", request);
+    const paths = new Set(changed);
+    const report = { changes: changes.filter(({ path }) => paths.has(path)), conflicts };
+    if (dryRun) return { ...report, outcome: "planned" };
     const synced = files.map(
-      ({ path, hash, at }) =>
-        [path, { local: hashOf(scan.contents.get(path)) ?? null, remote: hash, at }] as const,
+      ({ path, id, at }) =>
+        [path, { local: hashOf(scan.contents.get(path)) ?? null, remote: id, at }] as const,
     );
     writeMemory(root, client.remote, new Map(synced));
-    return { outcome: "done", changes, conflicts, revision };
+    return { ...report, outcome: "done", revision };
   });
 }
 

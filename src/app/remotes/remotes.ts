@@ -22,9 +22,11 @@ export interface Remote {
   readonly environment?: string;
 }
 
-/** How a file stood at the last push or pull. The two hashes differ where a secret is masked on one side. */
+/** How a file stood at the last push or pull. Null stands for no file. */
 export interface Synced {
+  /** Its SHA-256. */
   readonly local: string | null;
+  /** Its ID. */
   readonly remote: string | null;
   readonly at?: string;
 }

@@ -1,12 +1,13 @@
 /** How a file came to be as it is. `start` is the folder that the first server of a database published. */
 export type Source = "studio" | "push" | "disk" | "start";
 
-/** A file that a server has, or once had. Each hash is the SHA-256 of a file's bytes, and null stands for no file. */
+/** A file that a server has, or once had. */
 export interface RemoteFile {
   readonly path: string;
-  readonly hash: string | null;
-  /** Of the file as a pull gives it, if that hides secrets. */
-  readonly maskedHash?: string;
+  /** Names its contents, or is null if it has been deleted. It is keyed, since a plain hash could give a secret away. */
+  readonly id: string | null;
+  /** The SHA-256 of what a pull gives. Absent if that cannot be sent. */
+  readonly hash?: string;
   readonly source: Source;
   /** An account. */
   readonly by?: string;
@@ -14,7 +15,7 @@ export interface RemoteFile {
   readonly at?: string;
   /** A push by the caller's account has had the file as it is now. */
   readonly pushedByCaller: boolean;
-  /** Its last few versions before this one. */
+  /** The IDs of its last few versions before this one. */
   readonly earlier: readonly (string | null)[];
 }
 
@@ -23,6 +24,9 @@ export interface RemoteListing {
   readonly version: string;
   /** Where the project is kept in a database. */
   readonly revision?: number;
+  /** Parameters that an admin has made secret. */
+  readonly secrets: readonly string[];
+  /** Without those of workflows that the caller may not view. */
   readonly files: readonly RemoteFile[];
 }
 
@@ -41,8 +45,17 @@ export interface PushRequest {
   readonly dryRun?: boolean;
 }
 
+export interface PushReply extends RemoteListing {
+  /** A file that was sent may turn out to be the same as the server's. */
+  readonly changed: readonly string[];
+}
+
 export interface RemoteRoutes {
+  "POST /api/file-ids": {
+    body: { readonly hashes: readonly string[] };
+    reply: { readonly ids: readonly string[] };
+  };
   "GET /api/files": { reply: RemoteListing };
   "POST /api/pull": { body: PullRequest; reply: { readonly files: EncodedFiles } };
-  "POST /api/push": { body: PushRequest; reply: RemoteListing };
+  "POST /api/push": { body: PushRequest; reply: PushReply };
 }

@@ -102,10 +102,10 @@ export async function saveWorkflow(
   actor: Actor,
 ): Promise<string> {
   const edited = { text: save.text, replaces: name };
-  findUnchanged(studio.workflows(), name, save);
+  findUnchanged(studio, studio.workflows(), name, save);
   await checkInFull(studio, workspace, edited, save.secrets);
   const { renamed } = await changeProject(studio, { actor, source: "studio" }, (set, tree) => {
-    const current = findUnchanged(set, name, save);
+    const current = findUnchanged(studio, set, name, save);
     const draft = set.compile(edited, save.secrets);
     refuseIfAny(draft.problems);
     const { name: to } = draft.workflow;
@@ -137,9 +137,9 @@ function rewrite(
   ];
 }
 
-function findUnchanged(set: WorkflowSet, name: string, save: Save): WorkflowFile {
+function findUnchanged({ vault }: Studio, set: WorkflowSet, name: string, save: Save): WorkflowFile {
   const current = set.find(name);
-  const version = versionOf(textOf(current));
+  const version = versionOf(vault, textOf(current));
   if (version === save.version) return current;
   const text = set.mask(textOf(current));
   throw new StaleSaveError(current.file, {

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { hashOf } from "../../adapters/project-store/contents.ts";
 import type { WorkflowFile } from "../../compile/library.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import { quote } from "../../model/suggest.ts";
 import type { Studio } from "./studio.ts";
 import type { RevisionDetail, RevisionSummary } from "./views/workflows.ts";
-import { textOf, versionOf } from "./workflow-set.ts";
+import { textOf } from "./workflow-set.ts";
 
 /** Sealed, by version, since they may hold secrets. */
 const TEXTS = "revision-texts";
 const LONGEST_DIFF_MS = 1000;
+
+const versionOf = (text: string): string => hashOf(text).slice(0, 16);
 
 const logOf = (workflow: string): string => `revisions/${workflow}`;
 

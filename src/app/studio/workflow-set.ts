@@ -1,18 +1,19 @@
-import { createHash } from "node:crypto";
 import { asText } from "../../adapters/disk/project-files.ts";
 import { Library, type WorkflowFile } from "../../compile/library.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import type { Problem } from "../../model/problem.ts";
 import { quote } from "../../model/suggest.ts";
 import type { ProjectFiles } from "../../ports/project-files.ts";
+import type { Vault } from "../../ports/vault.ts";
 import { FrozenFiles } from "./frozen-files.ts";
 import { maskSecrets, type SecretsOf, type Unmasked, unmaskSecrets } from "./secret-text.ts";
 import type { Draft } from "./views/workflows.ts";
 
 const NEW_FILE = "workflows/untitled.yml";
 
-export const versionOf = (text: string): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, 16);
+/** Keyed, since the text may hold a secret. */
+export const versionOf = (vault: Vault, text: string): string =>
+  vault.fingerprint(`workflow ${text}`).slice(0, 16);
 
 export const textOf = ({ sources, file }: WorkflowFile): string => sources[file] ?? "";
 
@@ -31,9 +32,14 @@ export interface CompiledDraft {
 export class WorkflowSet {
   readonly library: Library;
   private readonly files: FrozenFiles;
+  private allSecrets?: ReadonlySet<string>;
   private checked?: ReturnType<Library["check"]>;
 
-  constructor(files: ProjectFiles) {
+  constructor(
+    files: ProjectFiles,
+    /** Parameters whose values in squall.yml are secret, though no workflow may say so. */
+    private readonly alsoSecret: readonly string[] = [],
+  ) {
     this.files = new FrozenFiles(files);
     this.library = new Library(this.files);
   }
@@ -66,8 +72,11 @@ export class WorkflowSet {
   }
 
   /** The set as it would be with these files in place of its own. One with no contents is deleted. */
-  with(changed: readonly (readonly [path: string, bytes: Buffer | undefined])[]): WorkflowSet {
-    return new WorkflowSet(withFiles(this.files, new Map(changed), asText));
+  with(
+    changed: readonly (readonly [path: string, bytes: Buffer | undefined])[],
+    alsoSecret = this.alsoSecret,
+  ): WorkflowSet {
+    return new WorkflowSet(withFiles(this.files, new Map(changed), asText), alsoSecret);
   }
 
   /** `secrets` is the text that its secrets come from, if not that of the workflow that it names. */
@@ -103,10 +112,17 @@ export class WorkflowSet {
   }
 
   private readonly secretsOf: SecretsOf = (name) => {
-    const workflows = name === undefined ? this.library.all() : this.library.named(name);
-    const parameters = workflows.flatMap(({ plan }) => [...(plan?.parameters.values() ?? [])]);
-    return new Set(parameters.filter(({ type }) => type === "secret").map(({ name }) => name));
+    if (name !== undefined) return new Set(this.library.named(name).flatMap(secretsIn));
+    this.allSecrets ??= new Set([...this.library.all().flatMap(secretsIn), ...this.alsoSecret]);
+    return this.allSecrets;
   };
+}
+
+/** In a file that is too broken to tell, any name may be a secret's. */
+function secretsIn(workflow: WorkflowFile): string[] {
+  const [{ plan }, text] = [workflow, textOf(workflow)];
+  if (!plan) return /secret/i.test(text) ? (text.match(/\bvar_\w+/g) ?? []) : [];
+  return [...plan.parameters.values()].flatMap(({ name, type }) => (type === "secret" ? name : []));
 }
 
 const withFiles = <T>(

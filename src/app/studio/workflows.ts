@@ -79,7 +79,7 @@ export async function readWorkflow(
     name,
     file: workflow.file,
     text,
-    version: versionOf(stored),
+    version: versionOf(studio.vault, stored),
     archived: await isArchived(studio.stores.metadata, name),
     access: describeAccess(pass, workflow),
     problems,

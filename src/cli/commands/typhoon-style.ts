@@ -44,8 +44,6 @@ export function inEnvironment<T>(command: Command, work: (workspace: Workspace) 
   return inProject(command, ({ workspace }) => work(workspace()));
 }
 
-export const inRemote = inEnvironment;
-
 /** Typhoon leaves two more spaces after each title than Squall's own tables do. */
 export async function printTyphoonGrid(titles: readonly string[], rows: readonly string[][]): Promise<void> {
   const { printGrid } = await import("../grid.ts");

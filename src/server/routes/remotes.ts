@@ -1,6 +1,14 @@
 import { z } from "@hono/zod-openapi";
-import { encodedFiles, listingSchema, MOST_MESSAGE_BYTES } from "../../app/remotes/schemas.ts";
-import { listFiles, receivePush, sendFiles } from "../../app/remotes/serve-files.ts";
+import { receivePush } from "../../app/remotes/receive-push.ts";
+import {
+  encodedFiles,
+  idsSchema,
+  listingSchema,
+  MOST_MESSAGE_BYTES,
+  pullSchema,
+  pushSchema,
+} from "../../app/remotes/schemas.ts";
+import { idOf, listFiles, sendFiles } from "../../app/remotes/server-files.ts";
 import { MOST_FILES } from "../../model/project-paths.ts";
 import type { Api } from "../api.ts";
 
@@ -11,16 +19,25 @@ export function addRemoteRoutes(api: Api): void {
   api.json(
     "GET /api/files",
     { summary: "List the project's files, each with how it came to be as it is", reply: listingSchema },
-    ({ studio, actor }) => listFiles(studio, actor),
+    ({ studio, pass }) => listFiles(studio, pass),
+  );
+  api.json(
+    "POST /api/file-ids",
+    {
+      summary: "Tell the IDs that files with these SHA-256 hashes would have",
+      body: z.strictObject({ hashes: z.array(z.hash("sha256")).max(2 * MOST_FILES) }),
+      reply: idsSchema,
+    },
+    ({ studio, body }) => ({ ids: body.hashes.map((hash) => idOf(studio, hash)) }),
   );
   api.json(
     "POST /api/pull",
     {
       summary: "Read some of the project's files, with secrets masked",
       body: z.strictObject({ version, paths }),
-      reply: z.object({ files: encodedFiles }),
+      reply: pullSchema,
     },
-    async ({ studio, body }) => ({ files: await sendFiles(studio, body) }),
+    async ({ studio, pass, body }) => ({ files: await sendFiles(studio, pass, body) }),
   );
   api.json(
     "POST /api/push",
@@ -28,8 +45,8 @@ export function addRemoteRoutes(api: Api): void {
       summary: "Change many files at once, if the project then passes its check",
       body: z.strictObject({ version, files: encodedFiles, deleted: paths, dryRun: z.boolean().optional() }),
       mostBytes: MOST_MESSAGE_BYTES,
-      reply: listingSchema,
+      reply: pushSchema,
     },
-    ({ studio, actor, body }) => receivePush(studio, actor, body),
+    ({ studio, pass, body }) => receivePush(studio, pass, body),
   );
 }

@@ -1,0 +1,111 @@
+import { sizesOf, unpack, withChanges } from "../../adapters/project-store/contents.ts";
+import { FolderStore } from "../../adapters/project-store/folder.ts";
+import { inTemporaryFolder } from "../../adapters/temporary-folder.ts";
+import { declaredName } from "../../compile/components.ts";
+import { isWorkflowPath } from "../../compile/library.ts";
+import { ConflictError, ProblemsError, UsageError } from "../../model/errors.ts";
+import { formatProblem } from "../../model/problem.ts";
+import { checkPaths, checkSizes, foldPath, holdsSecrets } from "../../model/project-paths.ts";
+import { quote } from "../../model/suggest.ts";
+import type { Contents, FileChange, ProjectTree } from "../../ports/project-store.ts";
+import type { Pass } from "../access/pass.ts";
+import { check } from "../check.ts";
+import { Project } from "../project.ts";
+import { changeProject, type Proposal } from "../studio/changes.ts";
+import type { Studio } from "../studio/studio.ts";
+import { decodeFiles } from "./encoding.ts";
+import { unmaskFile } from "./masking.ts";
+import { recordPusher } from "./origins.ts";
+import { hiddenIn, listFiles, refuseIfMoved, type State, stateOf } from "./server-files.ts";
+import type { PushReply, PushRequest } from "./views.ts";
+
+interface Push extends Proposal {
+  readonly before: State;
+  readonly after: State;
+}
+
+/** Gives the files as the push leaves them, though another change may have followed at once. */
+export async function receivePush(studio: Studio, pass: Pass, request: PushRequest): Promise<PushReply> {
+  const sent = decodeFiles(request.files);
+  const propose = (dryRun: boolean): Promise<Push> =>
+    changeProject(studio, { actor: pass.actor, source: "push" }, async (set, tree) => {
+      const before = await stateOf(studio, pass, set, tree);
+      refuseIfMoved(studio, before, request.version);
+      const files = changesOf(before, tree, sent, request.deleted);
+      const after = {
+        contents: withChanges(before.contents, files),
+        set: before.set.with(files.map(({ path, after }) => [path, after])),
+        revision: before.revision === undefined ? undefined : before.revision + Math.sign(files.length),
+      };
+      return { files, dryRun, before, after };
+    });
+
+  // The check imports the pushed Python. So the push is first approved, and other edits do not wait meanwhile.
+  const trial = await propose(true);
+  if (trial.files.length > 0) await refuseIfUnsound(studio, pass, trial);
+  const { files, after } = request.dryRun ? trial : await propose(false);
+  if (!request.dryRun) await recordPusher(studio, pass.actor.name, after.contents, hiddenIn(after, pass));
+  return { ...(await listFiles(studio, pass, after)), changed: files.map(({ path }) => path) };
+}
+
+function changesOf(
+  { contents, set }: State,
+  tree: ProjectTree,
+  sent: Contents,
+  deleted: readonly string[],
+): FileChange[] {
+  const removals = [...new Set(deleted)].map((path) => {
+    const before = contents.get(path);
+    if (before && !sent.has(path)) return { path, before };
+    throw new UsageError(
+      `${quote(path)} cannot be deleted: the project lacks it, or the push also sends it.`,
+    );
+  });
+  const writes = [...sent].map(([path, after]) => ({ path, before: contents.get(path), after }));
+  const result = withChanges(contents, [...removals, ...writes]);
+  checkPaths([...result.keys()]);
+  checkSizes(sizesOf(result));
+  const leaving = new Set(deleted.map(foldPath));
+  for (const { path, before, after } of writes) {
+    if (holdsSecrets(path, after))
+      throw new UsageError(`${quote(path)} holds secrets.`, "List it in .gitignore.");
+    if (!before && !leaving.has(foldPath(path)) && tree.bytes(path))
+      throw new ConflictError(`The server keeps a file of its own at ${path}.`, "Rename one of the two.");
+  }
+
+  const pushed = set.with([...removals.map(({ path }) => [path, undefined] as const), ...sent]);
+  const unmasked = writes.map(({ path, before, after }) => {
+    const { bytes, problems } = unmaskFile(pushed, path, after, before ?? movedHere(path, after, removals));
+    return { path, before, after: bytes, problems };
+  });
+  const problems = unmasked.flatMap(({ problems }) => problems);
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return [...removals, ...unmasked.filter(({ before, after }) => !before?.equals(after))];
+}
+
+/** A workflow that moves to another file takes its secrets along. */
+function movedHere(path: string, bytes: Buffer, removals: readonly FileChange[]): Buffer | undefined {
+  if (!isWorkflowPath(path)) return undefined;
+  const name = declaredName(path, bytes.toString());
+  return removals.find((old) => isWorkflowPath(old.path) && declaredName(old.path, `${old.before}`) === name)
+    ?.before;
+}
+
+/** A workflow that the pusher may not view stands in the way only if the push breaks it. */
+async function refuseIfUnsound(studio: Studio, pass: Pass, { before, after }: Push): Promise<void> {
+  const { problems } = await inTemporaryFolder(async (folder) => {
+    await unpack(folder, after.contents);
+    const project = new Project(studio.project.root, new FolderStore(folder));
+    return check({ project, options: { ...studio.options, project } });
+  });
+  if (problems.length === 0) return;
+  const isHidden = hiddenIn(after, pass);
+  const visible = problems.filter(({ file }) => !isHidden(file));
+  if (visible.length > 0) throw new ProblemsError(visible);
+  const known = new Set(before.set.checkAll().problems.map(formatProblem));
+  if (problems.every((problem) => known.has(formatProblem(problem)))) return;
+  throw new ConflictError(
+    "After this push, a workflow that you may not view would not pass its check.",
+    "Ask an admin to try the push with --dry-run, which names it.",
+  );
+}
