@@ -129,6 +129,7 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "GET /api/colleagues": VIEWER,
 
   "GET /api/files": { role: "developer" },
+  "POST /api/file-ids": { role: "developer" },
   "POST /api/pull": { role: "developer", audit: "project.pull", detail: ({ body }) => body.paths.join(", ") },
   "POST /api/push": {
     role: "developer",
