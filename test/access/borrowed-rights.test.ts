@@ -103,6 +103,8 @@ test("an environment's secret goes only to those it is open to, whatever a workf
     await other.get("/api/workflows/takes_var_key"),
     await other.ok("POST", "/api/drafts/check", draft),
     await other.ok("POST", "/api/drafts/parameters", draft),
+    await other.ok("POST", "/api/drafts/queries", draft),
+    await other.ok("POST", "/api/drafts/plan", draft),
     await other.ok("POST", "/api/drafts/validate", { ...draft, task: "ask" }),
   ];
   expect(JSON.stringify(seen)).not.toContain("s3cret");

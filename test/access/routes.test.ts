@@ -75,6 +75,13 @@ const ROWS = {
   "POST /api/drafts/check": [VIEWERS, { body: DRAFT }],
   "POST /api/drafts/parameters": [VIEWERS, { body: DRAFT }],
   "POST /api/drafts/validate": [RUNNERS, { body: { ...DRAFT, task: "ask" } }],
+  "POST /api/drafts/queries": [VIEWERS, { body: DRAFT }],
+  "POST /api/drafts/plan": [RUNNERS, { body: DRAFT }],
+
+  "GET /api/files": [DEVELOPERS],
+  "POST /api/file-ids": [DEVELOPERS, { body: { hashes: [] } }],
+  "POST /api/pull": [DEVELOPERS, { body: { version: "stale", paths: [] } }],
+  "POST /api/push": [DEVELOPERS, { body: { version: "stale", files: [], deleted: [] } }],
 
   "GET /api/runs": [SIGNED_IN],
   "GET /api/runs/{id}": [VIEWERS],
@@ -180,7 +187,7 @@ test("every route lets through just those that its row names", async () => {
   const waiting = await as.owner.ok("POST", "/api/runs", { workflow: "asks" });
   await expect.poll(() => as.owner.get("/api/approvals"), { timeout: 20_000 }).toHaveLength(1);
 
-  const [expected, found] = [{}, {}];
+  const mistakes = [];
   for (const [route, [allowed, row = {}]] of Object.entries(ROWS)) {
     const [method, template] = route.split(" ");
     const id = (row.waiting ? waiting : template.includes("/backfills/") ? backfill : run).id;
@@ -194,17 +201,13 @@ test("every route lets through just those that its row names", async () => {
         body: typeof body === "object" ? JSON.stringify(body) : body,
       });
       await response.body?.cancel();
-      const key = `${route} as ${who}`;
       const { status } = response;
       // What an earlier caller made or deleted may be in the way. A 400 would be a mistake in the row.
       const isThrough = status < 400 || status === 404 || status === 409;
-      found[key] = isThrough ? "let through" : status;
-      expected[key] = allowed.includes(who)
-        ? "let through"
-        : who === "signed out" || allowed.length === 0
-          ? 401
-          : 403;
+      const refusal = who === "signed out" || allowed.length === 0 ? 401 : 403;
+      if (allowed.includes(who) ? !isThrough : status !== refusal)
+        mistakes.push(`${route} as ${who}: ${status}`);
     }
   }
-  expect(found).toEqual(expected);
+  expect(mistakes).toEqual([]);
 });
