@@ -9,6 +9,7 @@ import { Studio, type StudioOptions } from "../app/studio/studio.ts";
 import { ConflictError, explain, UsageError } from "../model/errors.ts";
 import { quote } from "../model/suggest.ts";
 import { formatCount } from "../model/units.ts";
+import { STOP_GRACE_MS } from "../model/worker.ts";
 import { createApp } from "./app.ts";
 import { parseRange } from "./visitors.ts";
 
@@ -16,7 +17,6 @@ const LOOPBACK = ["127.0.0.1", "localhost", "::1"];
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
 const DEFAULT_PORT = 4700;
 const PORTS_TRIED = 20;
-const GRACE_MS = 60_000;
 
 export interface ServerOptions extends StudioOptions {
   /** By default, 127.0.0.1. One beyond loopback needs accounts. */
@@ -119,7 +119,7 @@ async function shutDown(http: HttpServer, studio: Studio): Promise<boolean> {
       `Stopping ${formatCount(worker.runCount, "run")}, for the next squall serve to go on with.`,
     );
   }
-  const [isIdle] = await Promise.all([worker.stop(GRACE_MS), attendant.stop()]);
+  const [isIdle] = await Promise.all([worker.stop(STOP_GRACE_MS), attendant.stop()]);
   if (isIdle) await studio.close();
   return isIdle;
 }

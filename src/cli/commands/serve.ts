@@ -1,18 +1,22 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import type { NoticeFacts } from "../../app/studio/studio.ts";
+import { type Command, InvalidArgumentError } from "commander";
 import { globalOptions, takeSecret, wholeNumber } from "../invocation.ts";
 import { addProviderOptions, commaList, type ProviderFlags, providerOf } from "../provider-options.ts";
-import { print, printable, tell } from "../terminal.ts";
+import {
+  concurrencyOption,
+  logFormatOption,
+  nextStopSignal,
+  noticeWriter,
+  type ServiceFlags,
+} from "../service.ts";
+import { print } from "../terminal.ts";
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
-interface ServeFlags extends ProviderFlags {
+interface ServeFlags extends ProviderFlags, ServiceFlags {
   readonly host?: string;
   readonly trustProxy?: string[];
   readonly port?: number;
   readonly url?: string;
   readonly keepHistory: string;
-  readonly logFormat: "text" | "json";
+  readonly worker: boolean;
 }
 
 export function addServeCommand(program: Command): void {
@@ -28,36 +32,30 @@ export function addServeCommand(program: Command): void {
       commaList,
     )
     .option("--keep-history <duration>", "delete older runs, or keep them `forever`", "100d")
-    .addOption(
-      new Option("--log-format <format>", "for standard error").choices(["text", "json"]).default("text"),
-    )
+    .addOption(concurrencyOption().conflicts("worker"))
+    .option("--no-worker", "leave all runs to squall worker")
+    .addOption(logFormatOption())
     .action(serve);
   addProviderOptions(command);
 }
 
 async function serve(flags: ServeFlags, command: Command): Promise<void> {
-  const { host, port, url: site, trustProxy: proxies, keepHistory, logFormat } = flags;
+  const { host, port, url: site, trustProxy: proxies, keepHistory } = flags;
+  const concurrency = flags.worker ? flags.concurrency : 0;
   const entrance = { host, port, site, proxies, provider: providerOf(flags) };
   const options = await globalOptions(command, { serving: true });
   const keepHistoryMs = (await import("../../app/unattended/retention.ts")).parseRetention(keepHistory);
   const { startServer } = await import("../../server/index.ts");
   const token = takeSecret("SQUALL_TOKEN");
-  const onNotice = logFormat === "json" ? await jsonLog() : (message: string) => tell(printable(message));
+  const onNotice = await noticeWriter(flags);
   const stopped = nextStopSignal();
-  const server = await startServer({ ...options, ...entrance, token, keepHistoryMs, onNotice });
+  const server = await startServer({ ...options, ...entrance, token, keepHistoryMs, concurrency, onNotice });
   onNotice(`The studio for ${options.root} is ready. Press Ctrl-C to stop it.`);
   // Under a service manager this goes to a log, which is no place for a token that lasts.
   print(token && !process.stdout.isTTY ? server.origin : server.link);
   const signal = await stopped;
   // To a run, this is a crash, and it goes on from a crash with nothing lost or doubled.
   if (!(await server.close())) process.kill(process.pid, signal);
-}
-
-async function jsonLog(): Promise<(message: string, facts?: NoticeFacts) => void> {
-  const { pino } = await import("pino");
-  const formatters = { level: (level: string) => ({ level }) };
-  const log = pino({ formatters, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
-  return (message, { level = "info", ...facts } = {}) => log[level](facts, "%s", message);
 }
 
 function siteUrl(text: string): string {
@@ -68,15 +66,4 @@ function siteUrl(text: string): string {
 function portNumber(text: string): number {
   if (wholeNumber(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Give a port up to 65535.");
-}
-
-/** The signal after that one meets no listener, and ends the process at once. */
-function nextStopSignal(): Promise<NodeJS.Signals> {
-  return new Promise((resolve) => {
-    const stop = (signal: NodeJS.Signals): void => {
-      for (const name of STOP_SIGNALS) process.off(name, stop);
-      resolve(signal);
-    };
-    for (const name of STOP_SIGNALS) process.on(name, stop);
-  });
 }
