@@ -19,13 +19,16 @@ import { nodeAt, parse } from "../../yaml/tree.ts";
 import { showValue } from "../references.ts";
 
 /** All but records with no default, which the run itself fills. */
-export function offeredParameters({ text, parameters }: WorkflowDocument): ParameterHint[] {
+export function offeredParameters({
+  text,
+  parameters,
+}: Pick<WorkflowDocument, "text" | "parameters">): ParameterHint[] {
   const hasDefault = (name: string): boolean =>
     nodeAt(parse(text).root, "parameters", name, "value") !== undefined;
   return parameters.filter(({ name, type, required }) => type !== "record" || required || hasDefault(name));
 }
 
-const usualText = ({ value }: ParameterHint): string =>
+export const usualText = ({ value }: ParameterHint): string =>
   value === undefined || value === null ? "" : showValue(value);
 
 interface RunFormProps<Started> {
@@ -107,7 +110,7 @@ interface ParameterInputProps {
   readonly onChange: (text: string) => void;
 }
 
-function ParameterInput({ parameter, value, onChange }: ParameterInputProps): ReactNode {
+export function ParameterInput({ parameter, value, onChange }: ParameterInputProps): ReactNode {
   const { name, type, description, required } = parameter;
   const props = {
     label: name,
