@@ -8,6 +8,7 @@ import { type StoredRun, UNPINNED } from "../ports/journal.ts";
 import { isWithin, tasksAlong } from "./address.ts";
 import { planToWalk } from "./alone/plan.ts";
 import type { Family, Services } from "./context.ts";
+import { whileHolding } from "./heartbeat.ts";
 import { SNAPSHOT } from "./loop.ts";
 import { ON_FAILURE } from "./on-failure.ts";
 import { startingValues, type Values } from "./parameters.ts";
@@ -57,7 +58,9 @@ export async function reopen(family: Family, stored: StoredRun, reopening: Reope
   const lease = await services.journal.acquire(run.id, run.status);
   if (!lease) throw new ConflictError(`Another process has just taken up run ${run.id}.`, "Let it finish.");
   try {
-    const undone = undo ? await rewind(services, run, undo) : { entries: retried };
+    const undone = undo
+      ? await whileHolding(services, lease, () => rewind(services, run, undo))
+      : { entries: retried };
     await services.journal.commit(lease, {
       ...undone,
       revision: isPinned ? sealed : undefined,

@@ -7,6 +7,7 @@ import { executeWorkflow } from "../tasks/flow/execute-workflow.ts";
 import { loop } from "../tasks/flow/loop.ts";
 import { parallel } from "../tasks/flow/parallel.ts";
 import type { ArgsOf } from "../tasks/task-function.ts";
+import { allowanceFor } from "./allowance.ts";
 import { approvalWork } from "./approval.ts";
 import { childWork } from "./child.ts";
 import type { Frame } from "./context.ts";
@@ -68,9 +69,7 @@ export const jobKey = ({ walk }: Frame, { key, number, job }: Attempt): JobKey =
   job ?? { id: `squall_${walk.run.id}_${key}_${number}`, location: walk.family.services.warehouse.location };
 
 export function jobFor(frame: Frame, { timeoutMs }: Task, attempt: Attempt): Job {
-  const { workflow, id, rootId } = frame.walk.run;
-  const { services, bytesBilled } = frame.walk.family;
-  const perRun = services.environment.bigquery?.maximumBytesBilledPerRun;
+  const { workflow, id } = frame.walk.run;
   const labels = { squall_workflow: workflow.toLowerCase().slice(0, 63), squall_run: id };
   return {
     key: jobKey(frame, attempt),
@@ -78,6 +77,6 @@ export function jobFor(frame: Frame, { timeoutMs }: Task, attempt: Attempt): Job
     signal: unlessHalted(attempt.signal),
     timeoutMs,
     labels,
-    allowance: perRun === undefined ? undefined : { run: rootId, bytes: perRun - bytesBilled },
+    allowance: allowanceFor(frame),
   };
 }
