@@ -44,6 +44,8 @@ export interface Step {
   readonly statements: BoundStatement[];
   /** Why some of its SQL is missing from `statements`. */
   unbound?: string;
+  /** It may write more than `effects` says. */
+  isOpaque?: boolean;
   readonly effects: (Effect & { readonly schema?: Schema })[];
   /** The tables that it needs and that were not found, or whose columns are not known. */
   readonly wanted: string[];

@@ -1,22 +1,23 @@
+import { setImmediate } from "node:timers/promises";
 import type { Library, WorkflowFile } from "../../compile/library.ts";
-import type { Plan } from "../../compile/plan.ts";
 import { formatTableName, type TableName } from "../../model/table-name.ts";
 import type { Workspace } from "../workspace.ts";
+import { type Built, BuiltTables } from "./built-tables.ts";
 import type { Step } from "./findings.ts";
 import type { RehearsalOptions } from "./frame.ts";
 import { rehearse } from "./index.ts";
-import { familyOf, mayBeSame } from "./patterns.ts";
-import { fullSight } from "./sight.ts";
 import type { Relation, World } from "./world.ts";
 import { inWorld, type Reach } from "./worlds.ts";
 
-/** Of workflows that each read what the one before builds. */
-const LONGEST_CHAIN = 20;
+/** Only workflows that read each other's tables in a circle need more than one. */
+const MOST_ROUNDS = 20;
 
 export interface Among extends Pick<RehearsalOptions, "library" | "sight" | "until" | "wantsDryRun"> {
   /** Those that may build the tables which the workflows read. By default, `library`. */
   readonly others?: Library;
   readonly reach?: Reach;
+  /** Gives the tables of one rehearsal second names, under which a writer and a reader may also meet. */
+  readonly aliasesIn?: (steps: readonly Step[]) => (name: string) => string;
 }
 
 type Subject = Pick<WorkflowFile, "name" | "plan" | "problems">;
@@ -25,60 +26,68 @@ type Subject = Pick<WorkflowFile, "name" | "plan" | "problems">;
 export function rehearseAmong(
   workspace: Workspace,
   workflows: readonly Subject[],
-  { others, reach = "offline", ...options }: Among,
+  { others, aliasesIn, reach = "offline", ...options }: Among,
 ): Promise<Step[][]> {
   const { library, sight } = options;
   const now = workspace.clock.now();
   return inWorld(workspace, reach, async (stored) => {
-    const done = new Map<Subject, Step[]>();
-    const builtBeside = (subject: Subject): Relation[] =>
-      [...done].flatMap(([other, steps]) =>
-        other.name === subject.name
-          ? []
-          : steps.flatMap((step) => (step.workflow === subject.name ? [] : step.built)),
-      );
-    const walk = async (subject: Subject, built: readonly Relation[]): Promise<void> => {
+    const done = new Map<Subject, { steps: Step[]; alias?: (name: string) => string }>();
+    const built = new BuiltTables<Subject>();
+    const offersFor = (subject: Subject, name: string): Built<Subject>[] => {
+      const [found, alias] = [built.like(name, subject), done.get(subject)?.alias];
+      return found.length > 0 || !alias ? found : built.like(alias(name), subject);
+    };
+    const likest = (subject: Subject, name: string): Relation | undefined => {
+      const relations = offersFor(subject, name).map(({ relation }) => relation);
+      return relations.findLast(({ definition }) => definition) ?? relations.at(-1);
+    };
+    const walk = async (subject: Subject, world = stored): Promise<void> => {
       const { plan, problems } = subject;
       const own = workflows.includes(subject) ? options : { library, sight, wantsDryRun: () => false };
-      const world = withBuilt(stored, built);
-      done.set(subject, plan ? await rehearse({ plan, problems }, { ...own, world, now }) : []);
+      const steps = plan ? await rehearse({ plan, problems }, { ...own, world, now }) : [];
+      const alias = aliasesIn?.(steps);
+      done.set(subject, { steps, alias });
+      built.put(subject, steps, alias);
+      // A large project takes seconds, in which a server must still answer.
+      await setImmediate();
     };
-    for (const subject of workflows) await walk(subject, []);
+    for (const subject of workflows) await walk(subject);
 
+    let unwalked: Set<WorkflowFile> | undefined;
+    const walkBuilders = async (wanted: readonly string[]): Promise<void> => {
+      const isNew = ({ name }: Subject) =>
+        sight.mayView(name) && !workflows.some((each) => each.name === name);
+      unwalked ??= new Set((others ?? library).all().filter(isNew));
+      for (const other of unwalked) if (mayBuild(other, wanted) && unwalked.delete(other)) await walk(other);
+    };
     const offered = new Map<Subject, string>();
-    for (let round = 0, isChanged = true; isChanged && round < LONGEST_CHAIN; round++) {
+    /** Walks it again, after those that build what it wants, if they now have more to offer. */
+    const settle = async (subject: Subject, seen: Set<Subject>): Promise<boolean> => {
+      const wanted = [...new Set(done.get(subject)?.steps.flatMap((step) => step.wanted))];
+      if (seen.has(subject) || wanted.length === 0) return false;
+      seen.add(subject);
+      await walkBuilders(wanted);
+      let isChanged = false;
+      for (const { builder } of wanted.flatMap((name) => offersFor(subject, name)))
+        isChanged = (await settle(builder, seen)) || isChanged;
+      const offer = JSON.stringify(
+        wanted.map((name) => likest(subject, name)?.definition ?? likest(subject, name)?.why),
+      );
+      if (!/[{"]/.test(offer) || offer === offered.get(subject)) return isChanged;
+      offered.set(subject, offer);
+      await walk(
+        subject,
+        withBuilt(stored, (name) => likest(subject, name)),
+      );
+      return true;
+    };
+    for (let round = 0, isChanged = true; isChanged && round < MOST_ROUNDS; round++) {
+      const seen = new Set<Subject>();
       isChanged = false;
-      for (const [subject, steps] of done) {
-        const wanted = [...new Set(steps.flatMap((step) => step.wanted))];
-        if (wanted.length === 0) continue;
-        const walked = new Set([...done.keys()].map(({ name }) => name));
-        for (const other of (others ?? library).all().filter(({ name }) => sight.mayView(name))) {
-          if (!walked.has(other.name) && mayBuild(other, wanted)) await walk(other, []);
-        }
-        const built = builtBeside(subject);
-        const offer = JSON.stringify(
-          wanted.map((name) => likest(built, name)?.definition ?? likest(built, name)?.why),
-        );
-        if (!/[{"]/.test(offer) || offer === offered.get(subject)) continue;
-        offered.set(subject, offer);
-        await walk(subject, built);
-        isChanged = true;
-      }
+      for (const subject of done.keys()) isChanged = (await settle(subject, seen)) || isChanged;
     }
-    return workflows.map((subject) => done.get(subject) ?? []);
+    return workflows.map((subject) => done.get(subject)?.steps ?? []);
   });
-}
-
-/** With no network, in any environment. */
-export async function rehearseProject(
-  workspace: Workspace,
-  library: Library,
-  plans: readonly Plan[],
-  sight = fullSight(workspace, library),
-): Promise<Map<Plan, Step[]>> {
-  const subjects = plans.map((plan) => ({ name: plan.name, plan, problems: [] }));
-  const steps = await rehearseAmong(workspace, subjects, { library, sight });
-  return new Map(plans.map((plan, index) => [plan, steps[index] ?? []]));
 }
 
 /** A quick test, so that a large project is not rehearsed whole for one name. */
@@ -87,16 +96,9 @@ function mayBuild({ sources }: WorkflowFile, tables: readonly string[]): boolean
   return Object.values(sources).some((text) => words.some((word) => text.includes(word)));
 }
 
-function likest(built: readonly Relation[], name: string): Relation | undefined {
-  const same = built.filter((each) => formatTableName(each.name) === name);
-  const like =
-    same.length > 0 ? same : built.filter((each) => mayBeSame(familyOf(formatTableName(each.name)), name));
-  return like.findLast(({ definition }) => definition) ?? like.at(-1);
-}
-
-function withBuilt(world: World, built: readonly Relation[]): World {
+function withBuilt(world: World, likest: (name: string) => Relation | undefined): World {
   const asBuilt = (name: TableName): Relation | undefined => {
-    const found = likest(built, formatTableName(name));
+    const found = likest(formatTableName(name));
     return (
       found && {
         ...found,

@@ -125,6 +125,7 @@ export class Visit {
   mayMakeAnything(): void {
     const { state } = this;
     state.opaqueTask = this.task.name;
+    this.step.isOpaque = true;
     for (const [key, relation] of state.tables) {
       state.tables.set(key, { ...relation, exists: relation.exists || undefined, rows: undefined });
     }
