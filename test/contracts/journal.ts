@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { LEASE_MS, LeaseLostError } from "../../src/ports/journal.ts";
+import { ageLeases } from "../support/leases.ts";
 
 const END = { end: { status: "succeeded", error: null } };
 
@@ -21,11 +22,12 @@ function entry(address, sequence, status = "succeeded") {
   };
 }
 
-/** What every journal must do. `open` takes a clock and gives fresh stores. */
+/** What every journal must do. `open` takes a clock and gives fresh stores, with their `place`. */
 export function journalContract(name, open) {
   async function setUp() {
     const clock = { time: Date.parse("2016-02-29"), now: () => clock.time };
-    const { journal, metadata } = await open(clock);
+    const { journal, metadata, place } = await open(clock);
+    const age = (ms) => ageLeases(place, clock, ms);
     const defaults = {
       workflow: "w",
       environment: "local",
@@ -37,7 +39,7 @@ export function journalContract(name, open) {
     const create = (id, run = {}) =>
       journal.createRun({ ...defaults, id, rootId: id, revision: { hash: "h", files: "" }, ...run });
     const run = async (id) => (await journal.getRun(id)).run;
-    return { journal, metadata, clock, create, run };
+    return { journal, metadata, age, create, run };
   }
 
   describe(`${name} journal`, () => {
@@ -51,10 +53,10 @@ export function journalContract(name, open) {
     });
 
     test("shuts out a holder whose lease lapsed, and hands the run to one successor", async () => {
-      const { journal, create, clock, run } = await setUp();
+      const { journal, create, age, run } = await setUp();
       const late = await create("a");
       expect(await journal.acquire("a", "queued")).toBeUndefined();
-      clock.time += LEASE_MS + 1;
+      await age(LEASE_MS + 1);
       expect((await run("a")).status).toBe("interrupted");
       const rivals = await Promise.all([
         journal.acquire("a", "interrupted"),
@@ -85,11 +87,11 @@ export function journalContract(name, open) {
     });
 
     test("blocks a queued run once the run ahead of it is interrupted", async () => {
-      const { journal, create, clock } = await setUp();
+      const { journal, create, age } = await setUp();
       await journal.admit(await create("a"), 1);
-      clock.time += LEASE_MS - 1;
       const queued = await create("b");
-      clock.time += 2;
+      await age(LEASE_MS + 1);
+      await journal.commit(queued, {});
       expect(await journal.admit(queued, 1)).toMatchObject({ kind: "blocked", by: { id: "a" } });
     });
 
