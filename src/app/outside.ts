@@ -60,7 +60,7 @@ const connectionReader =
       import("./connections.ts"),
       import("./connections-secrets.ts"),
     ]);
-    const connection = await readConnection(workspace, id);
+    const connection = await (await workspace.journal()).outlast(() => readConnection(workspace, id));
     for (const secret of hiddenValues(connection)) caller.onSecret?.(secret);
     return { id, ...connection };
   };

@@ -42,13 +42,14 @@ export async function startRun(
   const library = workspace.project.library();
   const { plan, revision } = library.load(call.workflow);
   // The local warehouse opens on another thread while this one opens the journal.
-  if (plan.tasks[0]?.function === query) await (await workspace.data()).warehouse.warmUp?.();
+  if (plan.tasks[0]?.function === query && !watch?.requeue)
+    await (await workspace.data()).warehouse.warmUp?.();
   await refuseIfUnfit(workspace, call.workflow, library);
   const { runUser, breakpoints, alone } = call;
   const origin = breakpoints ? "debugger" : "manual";
   const whole = { plan, revision, runUser, breakpoints, origin, ...readCall(plan, call) } as const;
   const request = alone ? await narrowToTask(workspace, whole, alone) : whole;
-  return engine.startRun(await workspace.services(), request, watch);
+  return engine.startRun(await workspace.services({ anywhere: watch?.requeue }), request, watch);
 }
 
 /** Refuses a workflow that is archived, or that has any problem that can be found before it starts. */
@@ -117,7 +118,7 @@ export async function resumeRun(
   watch?: engine.Watch,
 ): Promise<engine.StartedRun> {
   const run = await findRun(workspace, id);
-  return engine.resumeRun(await workspace.services(), run.id, resumption, watch);
+  return engine.resumeRun(await workspace.services({ anywhere: watch?.requeue }), run.id, resumption, watch);
 }
 
 /** Gives the run as it ended, which is `succeeded` if it got there first. */
@@ -126,5 +127,5 @@ export async function cancelRun(workspace: Workspace, id: string): Promise<Run> 
   if (![...LIVE_STATUSES, ...UNSETTLED_STATUSES].includes(run.status)) {
     throw new ConflictError(`Run ${run.id} has already ended: it ${STATUS_PHRASES[run.status]}.`);
   }
-  return engine.cancelRun(await workspace.services(), run.id);
+  return engine.cancelRun(await workspace.services({ anywhere: true }), run.id);
 }

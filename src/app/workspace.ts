@@ -20,6 +20,7 @@ import { Project } from "./project.ts";
 import { stateFolder } from "./project-folder.ts";
 import { pythonHost } from "./python-host.ts";
 import { placeOf, type StateOptions, vaultOf } from "./state.ts";
+import { dataIfAtHand } from "./work/absent-data.ts";
 
 export interface WorkspaceOptions extends StateOptions {
   /** By default, the files in `root`. */
@@ -81,9 +82,10 @@ export class Workspace {
     );
   }
 
-  async services(): Promise<Services> {
+  /** `anywhere` is for queueing and cancelling runs, which can be done away from the environment's data. */
+  async services({ anywhere = false } = {}): Promise<Services> {
     const { environment, names, vault, clock, project, outside } = this;
-    const [data, journal] = await Promise.all([this.data(), this.journal()]);
+    const [data, journal] = await Promise.all([anywhere ? dataIfAtHand(this) : this.data(), this.journal()]);
     const python = this.python();
     return {
       ...data,

@@ -23,6 +23,7 @@ import { addTriggerCommands } from "./commands/trigger.ts";
 import { addTyphoonCommands } from "./commands/typhoon.ts";
 import { addBackupCommands } from "./commands/upkeep.ts";
 import { addUserCommands } from "./commands/user.ts";
+import { addWorkerCommand } from "./commands/worker.ts";
 
 // Each imports what it needs only when it runs, so that --help stays instant.
 const COMMANDS = [
@@ -40,6 +41,7 @@ const COMMANDS = [
   addStorageCommands,
   addDoctorCommand,
   addServeCommand,
+  addWorkerCommand,
   addUserCommands,
   addTokenCommands,
   addScheduleCommands,
