@@ -66,6 +66,12 @@ test.runIf(process.env.SQUALL_LONG)(
     expect(placeOf((await paused(second, run)).pause)).toBe("go > d");
     doomed.child.kill("SIGKILL");
     await doomed.ended;
+    const timesPaused = async () => {
+      const [child] = await second.get(`/api/runs?parent=${run.id}`);
+      const log = await second.get(`/api/runs/${child.id}/logs`);
+      return log.filter(({ message }) => message.startsWith("Paused")).length;
+    };
+    await expect.poll(timesPaused, { timeout: 60_000 }).toBe(2);
     await send(second, run, "step_over", 2);
     expect(placeOf((await paused(second, run)).pause)).toBe("b");
     await send(second, run, "continue", 3);
