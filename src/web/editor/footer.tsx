@@ -19,6 +19,7 @@ import { useDraftContent, useEditor } from "./draft/context.ts";
 import { isUnsaved } from "./draft/draft.ts";
 import { editorPath, keepDraft, newDraftKey } from "./draft/kept-drafts.ts";
 import classes from "./editor.module.css";
+import { PlanButton } from "./plan/plan-button.tsx";
 import type { Running } from "./run/use-run.tsx";
 import type { Saving } from "./saving/use-save.ts";
 import { useRights } from "./saving/use-saved-file.ts";
@@ -108,6 +109,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
       >
         Debug
       </Button>
+      <PlanButton />
       <Button
         color={environment.bigquery ? "orange" : undefined}
         leftSection={<IconPlayerPlayFilled size={14} aria-hidden />}
