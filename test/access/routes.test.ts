@@ -135,7 +135,7 @@ const ROWS = {
   "GET /api/objects/preview": [SIGNED_IN, { query: OBJECT }],
   "GET /api/objects/content": [SIGNED_IN, { query: OBJECT }],
   "DELETE /api/objects": [EDITORS, { query: OBJECT }],
-  "DELETE /api/buckets/{name}": [EDITORS, { name: "files" }],
+  "DELETE /api/buckets/{name}": [EDITORS, { name: "spare" }],
 
   "GET /api/unset": [DEVELOPERS],
   "GET /api/variables": [DEVELOPERS],
@@ -174,7 +174,10 @@ test("every route of the server has a row", async () => {
 test("every route lets through just those that its row names", async () => {
   const passwordHash = await hashPassword(PASSWORD);
   const accounts = Object.entries(ACCOUNTS).map(([name, role]) => [name, { role, passwordHash }]);
-  const { as, signedOut } = await serveTeam({}, { accounts: Object.fromEntries(accounts) });
+  const { as, signedOut } = await serveTeam(
+    { "squall.yml": "environments: { local: { buckets: [spare] } }" },
+    { accounts: Object.fromEntries(accounts) },
+  );
   const callers = { "signed out": signedOut, ...as };
   await as.owner.ok("POST", "/api/workflows", { text: REPORT });
   await as.owner.ok("PUT", "/api/workflows/report/sharing", SHARING);
