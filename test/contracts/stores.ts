@@ -1,16 +1,18 @@
 import { describe } from "vitest";
 import { alertsContract } from "./stores/alerts.ts";
 import { entriesContract } from "./stores/entries.ts";
-import { setUp } from "./stores/fixture.ts";
+import { setUpAt } from "./stores/fixture.ts";
 import { historyContract } from "./stores/history.ts";
 import { metadataContract } from "./stores/metadata.ts";
 import { queueContract } from "./stores/queue.ts";
+import { runsContract } from "./stores/runs.ts";
 import { steeringContract } from "./stores/steering.ts";
 import { switchboardContract } from "./stores/switchboard.ts";
 import { teamContract } from "./stores/team.ts";
 import { upkeepContract } from "./stores/upkeep.ts";
 
 const SUBJECTS = {
+  runs: runsContract,
   entries: entriesContract,
   history: historyContract,
   queue: queueContract,
@@ -22,9 +24,9 @@ const SUBJECTS = {
   team: teamContract,
 };
 
-/** What the stores must do on every database. `open` takes a clock and gives fresh ones. */
-export function storesContract(name, open) {
+/** What the stores must do on every database. `emptyPlace` makes one of the kind. */
+export function storesContract(name, emptyPlace) {
   for (const [subject, contract] of Object.entries(SUBJECTS)) {
-    describe(`${name} ${subject}`, () => contract(() => setUp(open)));
+    describe(`${name} ${subject}`, () => contract(async () => setUpAt(await emptyPlace())));
   }
 }

@@ -8,11 +8,12 @@ import { readLayout } from "../../src/adapters/sql-journal/copy/layout.ts";
 import { connect } from "../../src/adapters/sql-journal/index.ts";
 import { addConnection, readConnection } from "../../src/app/connections.ts";
 import { homeOf } from "../../src/app/homes.ts";
+import { placeOf } from "../../src/app/state.ts";
 import { moveState } from "../../src/app/state-move.ts";
 import { backUp } from "../../src/app/unattended/backup.ts";
 import { restore } from "../../src/app/unattended/restore.ts";
 import { Workspace } from "../../src/app/workspace.ts";
-import { ending, entry, queued, setUp } from "../contracts/stores/fixture.ts";
+import { ending, entry, queued, setUpAt } from "../contracts/stores/fixture.ts";
 import { freshDatabase, PLACES, storesAt } from "../support/postgres.ts";
 import { query } from "../support/postgres-server.ts";
 import { makeProject, writeFiles } from "../support/project.ts";
@@ -42,7 +43,7 @@ async function everythingIn(place) {
 
 async function journalWithHistory() {
   const file = await PLACES.SQLite();
-  const { journal, metadata, accounts, create } = await setUp((clock) => storesAt(file, clock));
+  const { journal, metadata, accounts, create } = setUpAt(file);
   const logs = Array.from({ length: 450 }, (_, index) => ({
     at: "",
     level: "info",
@@ -101,12 +102,12 @@ test("an installation moves with its key, its local data's home and its project,
   await expect(moveState({ root, database, key: another }, "postgres")).rejects.toThrow(
     "SQUALL_KEY is not the key",
   );
-  await within({ root }, async (workspace) => {
-    const { journal, create } = await setUp(() => workspace.stores());
-    const lease = await create("live");
-    await expect(moveState({ root, database }, "postgres")).rejects.toThrow("1 run under way");
-    await journal.commit(lease, ending());
-  });
+  const { journal, create } = setUpAt(placeOf({ root }));
+  const lease = await create("live");
+  const release = journal.vouchFor(lease);
+  await expect(moveState({ root, database }, "postgres")).rejects.toThrow("1 run under way");
+  await journal.commit(lease, ending()).finally(release);
+  await journal.close();
 
   await moveState({ root, database }, "postgres");
   await expect(passwordIn({ root })).rejects.toThrow("has moved");

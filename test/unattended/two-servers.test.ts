@@ -37,7 +37,9 @@ async function serveIn(folder, installation) {
 test("two servers in two folders act on everything once, and outlive a crash of their database", async () => {
   const postgres = await ownPostgres();
   const installation = await freshDatabase(postgres.url);
-  const chat = await httpServer(() => ({}));
+  // It answers the alert only once the database has crashed, so that the sender cannot record its success.
+  const unanswered = [];
+  const chat = await httpServer((_, { response }) => void unanswered.push(response));
   // It hands one message to whoever asks, twice over, before it heeds an acknowledgement.
   const pubsub = await httpServer((_, { count }) => ({
     json: count < 8 ? { receivedMessages: [{ ackId: "a", message: MESSAGE }] } : {},
@@ -79,10 +81,10 @@ test("two servers in two folders act on everything once, and outlive a crash of 
   await events.next(({ run }) => run?.id === id && run.status === "succeeded");
   await until(() => statusesOf("before")).toEqual([...everyTick, "succeeded"]);
   await until(() => statusesOf("on_file")).toEqual(["succeeded"]);
-  await until(async () => [chat.requests.length, (await listMail(inCloud)).length]).toEqual([1, 1]);
-  await until(async () => (await local.stores()).alerts.countPending()).toBe(0);
+  await until(() => unanswered).toHaveLength(1);
 
   await postgres.stop({ crash: true });
+  unanswered[0].end();
   for (const server of [home, away]) {
     expect(await server.call("GET", "/api/runs")).toMatchObject({ status: 503 });
     await server.said("The scheduler is held up. The database postgres://squall@127.0.0.1");
@@ -93,7 +95,8 @@ test("two servers in two folders act on everything once, and outlive a crash of 
   await until(() => statusesOf("after")).toEqual(everyTick);
   await reconnected.next(({ run }) => run?.workflow === "after" && run.number === TICKS);
   expect([await statusesOf("on_message"), await statusesOf("on_file")]).toEqual([["failed"], ["succeeded"]]);
-  expect(chat.requests).toHaveLength(1);
+  await until(async () => (await local.stores()).alerts.countPending()).toBe(0);
+  expect([chat.requests.length, (await listMail(inCloud)).length]).toEqual([1, 1]);
 
   const stranger = await squall(root, ["serve", "--port", "0"], {
     env: { SQUALL_DATABASE: installation.database },

@@ -1,3 +1,4 @@
+import { outlast } from "../../adapters/sql-journal/patience.ts";
 import { Secrets } from "../../engine/secrets.ts";
 import { readMailboxes } from "../../expression/addresses.ts";
 import { explain, SquallError } from "../../model/errors.ts";
@@ -19,7 +20,11 @@ const MOST_ERROR_CHARACTERS = 3000;
 const MOST_REPLY_BYTES = 1024 ** 2;
 
 /** Sends the next alert that is due, and resolves to whether there was one. `site` is where the studio is found. */
-export async function deliverAlert(studio: Studio, site: string): Promise<boolean> {
+export async function deliverAlert(
+  studio: Studio,
+  site: string,
+  stopping = new AbortController().signal,
+): Promise<boolean> {
   const { alerts } = studio.stores;
   const pending = await alerts.claim(2 * SEND_WITHIN_MS);
   if (!pending) return false;
@@ -32,18 +37,22 @@ export async function deliverAlert(studio: Studio, site: string): Promise<boolea
     signal: AbortSignal.timeout(SEND_WITHIN_MS),
     onSecret: (secret: string) => secrets.addCredential(secret),
   };
+  // If an outage of the database left it claimed, it would be sent again.
+  const release = (retryInMs?: number): Promise<void> =>
+    outlast(() => alerts.release(id, retryInMs), stopping);
   try {
     await send(studio.workspace(environment), id, addressed, site, caller);
-    await alerts.release(id);
-    studio.notice(`Sent ${about}.`, { workflow, environment, alert: kind });
   } catch (error) {
     const goesOn = !(error instanceof InDoubtError) && tries < MOST_TRIES;
     const delay = Math.min(RETRY_MS.first * 2 ** (tries - 1), RETRY_MS.longest);
-    await alerts.release(id, goesOn ? delay : undefined);
+    await release(goesOn ? delay : undefined);
     const next = goesOn ? `It is tried again in ${formatDuration(delay)}.` : "It is not tried again.";
     const message = `Could not send ${about}. ${secrets.mask(explain(error))} ${next}`;
     studio.notice(message, { level: "error", workflow, environment, alert: kind });
+    return true;
   }
+  await release();
+  studio.notice(`Sent ${about}.`, { workflow, environment, alert: kind });
   return true;
 }
 

@@ -52,9 +52,9 @@ export class Attendant {
         this.roundEndedAt = performance.now();
         return rest;
       }),
-      new Routine(studio, "Alerting", async () => {
+      new Routine(studio, "Alerting", async (signal) => {
         const hasMore = await reviewEndings(studio);
-        return (await deliverAlert(studio, site)) || hasMore ? 0 : POLL_MS;
+        return (await deliverAlert(studio, site, signal)) || hasMore ? 0 : POLL_MS;
       }),
     ];
     if (keepHistoryMs === undefined) return;

@@ -1,3 +1,6 @@
+import { ageLeases } from "../../support/leases.ts";
+import { storesAt } from "../../support/postgres.ts";
+
 export const DAY = 86_400_000;
 
 /** As many as a process has connections, so that on PostgreSQL they truly overlap. */
@@ -20,10 +23,10 @@ export const queued = (id, facts = {}) => ({
   ...facts,
 });
 
-/** Fresh stores on a clock that stands still, with shorthands for runs. */
-export async function setUp(open) {
+/** The stores at a place, on a clock that stands still, with shorthands for runs. */
+export function setUpAt(place) {
   const clock = { time: Date.parse("2016-02-29"), now: () => clock.time };
-  const stores = await open(clock);
+  const stores = storesAt(place, clock);
   const { journal } = stores;
   const create = (id, run = {}) =>
     journal.createRun({
@@ -35,6 +38,7 @@ export async function setUp(open) {
     ...stores,
     clock,
     create,
+    age: (ms) => ageLeases(place, clock, ms),
     run: async (id) => (await journal.getRun(id))?.run,
     finish: async (id, run = {}, status = "succeeded") =>
       journal.commit(await create(id, run), ending(status)),

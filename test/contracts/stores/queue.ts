@@ -16,6 +16,24 @@ export function queueContract(setUp) {
     expect([(await run("a")).status, (await run("b")).status]).toEqual(["cancelled", "queued"]);
   });
 
+  test("lines up the runs that wait, and lets one rival claim each", async () => {
+    const { queue } = await setUp();
+    await queue.enqueue([queued("a"), queued("b"), queued("c", { workflow: "other" })]);
+    const lines = await queue.lines(9);
+    expect(lines.map(({ workflow, places }) => [workflow, places.length]).sort()).toEqual([
+      ["other", 1],
+      ["w", 2],
+    ]);
+    const claims = await atOnce(() => queue.claim(lines.flatMap(({ places }) => places)));
+    expect(
+      claims
+        .flat()
+        .map(({ run }) => run.id)
+        .sort(),
+    ).toEqual(["a", "b", "c"]);
+    expect(await queue.lines(9)).toEqual([]);
+  });
+
   test("offers workers the interrupted runs that were adopted", async () => {
     const { queue, journal, create, finish } = await setUp();
     await create("held");
