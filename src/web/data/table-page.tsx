@@ -1,5 +1,5 @@
 import { Anchor, Button, Code, Paper, Table, Tabs } from "@mantine/core";
-import { IconTableOff, IconTerminal2 } from "@tabler/icons-react";
+import { IconRoute, IconTableOff, IconTerminal2 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, useParams } from "react-router";
 import { type DataType, type Field, type Schema, typeName } from "../../model/data-type.ts";
@@ -12,6 +12,7 @@ import { SqlEditor } from "../code/sql-editor.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { formatTime } from "../components/time-ago.tsx";
+import { lineageLink } from "../lineage/links.ts";
 import { useDataActions } from "./actions.ts";
 import { CsvButton, DeleteButton } from "./buttons.tsx";
 import { Facts } from "./facts.tsx";
@@ -68,6 +69,14 @@ function TableView({ table }: { table: TableDetail }): ReactNode {
             leftSection={<IconTerminal2 size={16} />}
           >
             Query
+          </Button>
+          <Button
+            component={Link}
+            to={lineageLink({ node: name })}
+            variant="default"
+            leftSection={<IconRoute size={16} />}
+          >
+            Lineage
           </Button>
           {kind === "table" && <CsvButton table={name} />}
           <DeleteButton onClick={() => deleteTable(name, kind, dataset)} />

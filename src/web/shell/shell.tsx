@@ -7,6 +7,7 @@ import {
   IconHistory,
   IconMoon,
   IconPlugConnected,
+  IconRoute,
   IconSitemap,
   IconSun,
   IconVariable,
@@ -28,6 +29,7 @@ const SECTIONS: readonly { to: string; label: string; Icon: Icon; role?: Role }[
   { to: "/schedules", label: "Schedules", Icon: IconCalendarTime },
   { to: "/history", label: "History", Icon: IconHistory },
   { to: "/data", label: "Data", Icon: IconDatabase },
+  { to: "/lineage", label: "Lineage", Icon: IconRoute },
   { to: "/settings/variables", label: "Variables", Icon: IconVariable, role: "developer" },
   { to: "/settings/connections", label: "Connections", Icon: IconPlugConnected, role: "developer" },
 ];

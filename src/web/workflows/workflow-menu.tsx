@@ -1,6 +1,15 @@
 import { ActionIcon, Menu } from "@mantine/core";
-import { IconArchive, IconArchiveOff, IconDots, IconLink, IconTrash, IconUsers } from "@tabler/icons-react";
+import {
+  IconArchive,
+  IconArchiveOff,
+  IconDots,
+  IconLink,
+  IconRoute,
+  IconTrash,
+  IconUsers,
+} from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import { Link } from "react-router";
 import type { AccessView } from "../../server/api-types.ts";
 import { useAccount, useActor } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
@@ -8,6 +17,7 @@ import { refresh } from "../api/queries.ts";
 import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
 import { type Finish, openDialog } from "../data/form-dialog.tsx";
 import { dropDraft } from "../editor/draft/kept-drafts.ts";
+import { lineageLink } from "../lineage/links.ts";
 import { permalinkTo } from "./permalink.ts";
 import { SharingForm } from "./sharing-form.tsx";
 
@@ -57,6 +67,13 @@ export function WorkflowMenu({ name, archived, access, onDeleted }: WorkflowMenu
         </ActionIcon>
       </Menu.Target>
       <Menu.Dropdown>
+        <Menu.Item
+          component={Link}
+          to={lineageLink({ workflow: name })}
+          leftSection={<IconRoute size={15} />}
+        >
+          Lineage
+        </Menu.Item>
         <Menu.Item leftSection={<IconLink size={15} />} onClick={() => copyPermalink().catch(notifyFailure)}>
           Copy permalink
         </Menu.Item>

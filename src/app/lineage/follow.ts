@@ -1,0 +1,91 @@
+import { sameName } from "../../googlesql/statements/definitions.ts";
+import type {
+  ColumnLink,
+  Hop,
+  Lineage,
+  LineageEdge,
+  LineageFocus,
+  LineageNode,
+} from "../../model/lineage.ts";
+import type { End, Graph } from "./graph.ts";
+
+/** A column of a node. With none it is the node's rows, or with `whole` all of the node. */
+interface Place {
+  readonly node: string;
+  readonly column?: string;
+  readonly whole?: boolean;
+  /** What lies between it and the focus is more than values that are passed on. */
+  readonly indirect?: boolean;
+}
+
+type Direction =
+  { readonly near: "from"; readonly far: "to" } | { readonly near: "to"; readonly far: "from" };
+
+const DOWNSTREAM: Direction = { near: "from", far: "to" };
+const UPSTREAM: Direction = { near: "to", far: "from" };
+
+export function follow(graph: Graph, focus: LineageFocus): Lineage {
+  const { node, column, workflow } = focus;
+  const isOwn = ({ by, callers }: LineageEdge): boolean =>
+    workflow !== undefined && (by?.workflow === workflow || callers.includes(workflow));
+  const own = graph.edges.filter(isOwn).map((edge) => ({ ...edge, links: [], distance: 0 }));
+  const others = graph.edges.filter((edge) => !isOwn(edge));
+  const hopsTo = (direction: Direction): Hop[] => {
+    const starts = node
+      ? [{ node, column, whole: !column }]
+      : own.map((edge) => ({ node: edge[direction.far], whole: true }));
+    return walk(others, starts, direction);
+  };
+  const [fedBy, breaks] = [hopsTo(UPSTREAM), hopsTo(DOWNSTREAM)];
+  const hops = [...own, ...fedBy, ...breaks].sort((a, b) => a.distance - b.distance);
+  const ids = new Set([...(node ? [node] : []), ...hops.flatMap(({ from, to }) => [from, to])]);
+  const nodes = [...ids].flatMap((id) => graph.nodes.get(id) ?? []).map(shown);
+  return { focus, nodes, own, fedBy, breaks, untraced: graph.untraced };
+}
+
+const shown = ({ family: _, ...node }: End): LineageNode => node;
+
+/** Breadth first, so each edge gets its least distance. No place is visited twice, so a cycle ends. */
+function walk(edges: readonly LineageEdge[], starts: readonly Place[], direction: Direction): Hop[] {
+  const edgesAt = new Map<string, LineageEdge[]>();
+  for (const edge of edges)
+    if (!edgesAt.get(edge[direction.near])?.push(edge)) edgesAt.set(edge[direction.near], [edge]);
+  const places = new Map<string, Place & { distance: number }>();
+  const reach = (place: Place, distance: number): void => {
+    const key = JSON.stringify([place.node, place.column?.toLowerCase(), !place.whole, !place.indirect]);
+    if (!places.has(key)) places.set(key, { ...place, distance });
+    // What a column holds also depends on which rows its table has.
+    if (direction === UPSTREAM && place.column) reach({ node: place.node, indirect: true }, distance);
+  };
+  for (const start of starts) reach(start, 0);
+
+  const hops = new Map<LineageEdge, { distance: number; links: Map<string, ColumnLink> }>();
+  for (const place of places.values()) {
+    const distance = place.distance + 1;
+    for (const edge of edgesAt.get(place.node) ?? []) {
+      const links = linksFrom(place, edge, direction);
+      if (links.length === 0 && !place.whole) continue;
+      const hop = hops.get(edge) ?? { distance, links: new Map() };
+      hops.set(edge, hop);
+      const node = edge[direction.far];
+      if (place.whole) reach({ node, whole: true }, distance);
+      for (const link of links) {
+        const key = JSON.stringify([link.from, link.to, link.use]);
+        if (!place.indirect) hop.links.set(key, link);
+        else if (!hop.links.has(key)) hop.links.set(key, { ...link, indirect: true });
+        const indirect = place.indirect || link.use !== "value";
+        if (link.use === "unknown") reach({ node, whole: true }, distance);
+        else if (link.use !== "named") reach({ node, column: link[direction.far], indirect }, distance);
+      }
+    }
+  }
+  return [...hops].map(([edge, { distance, links }]) => ({ ...edge, distance, links: [...links.values()] }));
+}
+
+function linksFrom({ column, whole }: Place, edge: LineageEdge, { near }: Direction): ColumnLink[] {
+  if (whole) return [];
+  const links = edge.links.filter(
+    (link) => sameName(link[near] ?? "", column ?? "") && (near === "from" || link.use !== "named"),
+  );
+  return edge.unknown ? [...links, { [near]: column, use: "unknown" }] : links;
+}

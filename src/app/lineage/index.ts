@@ -1,0 +1,33 @@
+import { NotFoundError, UsageError } from "../../model/errors.ts";
+import type { Lineage, LineageFocus, LineageSearch } from "../../model/lineage.ts";
+import { quote } from "../../model/suggest.ts";
+import { follow } from "./follow.ts";
+import { resolve, search } from "./search.ts";
+import { graphOf, type LineageScope } from "./survey.ts";
+
+export type { LineageScope };
+
+export async function lineageOf(
+  scope: LineageScope,
+  { node, column, workflow }: LineageFocus,
+): Promise<Lineage> {
+  const { workspace, library, sight } = scope;
+  if (node !== undefined && workflow === undefined) {
+    const graph = await graphOf(scope);
+    return follow(graph, resolve(graph, workspace.names, node, column));
+  }
+  if (workflow === undefined || node !== undefined || column !== undefined)
+    throw new UsageError(
+      "Lineage is of one thing.",
+      "Name a table, perhaps with a column, or else a workflow.",
+    );
+  if (library.named(workflow).length === 0 || !sight.mayView(workflow))
+    throw new NotFoundError(
+      `No workflow is named ${quote(workflow)}.`,
+      "It may have been renamed or deleted.",
+    );
+  return follow(await graphOf(scope), { workflow });
+}
+
+export const searchLineage = async (scope: LineageScope, text?: string): Promise<LineageSearch> =>
+  search(await graphOf(scope), text);

@@ -1,0 +1,52 @@
+import type { Lineage, Link, Spot } from "../../googlesql/lineage/index.ts";
+import type { Schema } from "../../model/data-type.ts";
+import type { ColumnLink } from "../../model/lineage.ts";
+import type { End, Flow } from "./graph.ts";
+
+/** The node of a name in traced SQL. `read` is given for one that the SQL reads. */
+export type EndOf = (holder: string, read?: { readonly columns: Schema; readonly isView: boolean }) => End;
+
+/** One flow for each pair of nodes that the SQL links. What it reads and links to nothing flows to `output`. */
+export function flowsOfSql({ links, named, reads }: Lineage, endOf: EndOf, output: End): Flow[] {
+  const sources = new Map(
+    reads.map(({ name, columns, view }) => [name, endOf(name, { columns, isView: Boolean(view) })]),
+  );
+  const [linksFrom, namedIn] = [byHolder(links, (link) => link.from), byHolder(named, (spot) => spot)];
+  return [...sources].flatMap(([holder, from]) => {
+    const own = linksFrom.get(holder) ?? [];
+    const flows = [...byHolder(own, (link) => link.to)].map(([target, each]) => ({
+      from,
+      to: endOf(target),
+      links: each.map(toColumnLink),
+    }));
+    const used = new Set(own.map((link) => link.from.column));
+    const onlyNamed = (namedIn.get(holder) ?? []).filter(({ column }) => !used.has(column));
+    const [first = { from, to: output, links: [] }, ...rest] = flows;
+    const more = onlyNamed.map(({ column }): ColumnLink => ({ from: column, use: "named" }));
+    return [{ ...first, links: [...first.links, ...more] }, ...rest];
+  });
+}
+
+/** Those into each view that the SQL reads, and so on down. `seen` holds the views that need no tracing. */
+export function flowsOfViews({ reads }: Lineage, endOf: EndOf, seen: Set<string>): Flow[] {
+  return reads.flatMap(({ name, columns, view }) => {
+    if (!view || seen.has(name)) return [];
+    seen.add(name);
+    const [lineage, end] = [view(), endOf(name, { columns, isView: true })];
+    const inView: EndOf = (holder, read) => (holder === name ? end : endOf(holder, read));
+    return [...flowsOfSql(lineage, inView, end), ...flowsOfViews(lineage, endOf, seen)];
+  });
+}
+
+const toColumnLink = ({ from, to, role }: Link): ColumnLink => ({
+  from: from.column,
+  to: to.column,
+  use: role,
+});
+
+function byHolder<T>(items: readonly T[], spotOf: (item: T) => Spot): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items)
+    if (!groups.get(spotOf(item).holder)?.push(item)) groups.set(spotOf(item).holder, [item]);
+  return groups;
+}

@@ -1,0 +1,52 @@
+import { Button, Title } from "@mantine/core";
+import { IconRouteOff } from "@tabler/icons-react";
+import { keepPreviousData } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Link, useSearchParams } from "react-router";
+import { explain } from "../../model/errors.ts";
+import type { LineageFocus } from "../../model/lineage.ts";
+import { isNotFound } from "../api/client.ts";
+import { useApiQuery } from "../api/queries.ts";
+import { PageTitle } from "../components/page.tsx";
+import { Empty, Loaded } from "../components/states.tsx";
+import { LineageGraph } from "./graph.tsx";
+import classes from "./lineage.module.css";
+import { Overview } from "./overview.tsx";
+import { Panel } from "./panel.tsx";
+import { SearchBox } from "./search-box.tsx";
+
+export default function LineagePage(): ReactNode {
+  const [search] = useSearchParams();
+  const [node, column, workflow] = ["node", "column", "workflow"].map((key) => search.get(key) || undefined);
+  return node || workflow ? <Focused focus={{ node, column, workflow }} /> : <Overview />;
+}
+
+function Focused({ focus }: { focus: LineageFocus }): ReactNode {
+  // The last graph stays until the next has come, and with it the keyboard's place.
+  const lineage = useApiQuery("GET /api/lineage", { query: focus }, { placeholderData: keepPreviousData });
+  return (
+    <div className={classes.page}>
+      <PageTitle>{`Lineage of ${focus.column ?? focus.node ?? focus.workflow}`}</PageTitle>
+      <div className={classes.bar}>
+        <Title fz={16}>Lineage</Title>
+        <SearchBox />
+      </div>
+      {isNotFound(lineage.error) ? (
+        <Empty icon={IconRouteOff} title="There is no lineage to show" description={explain(lineage.error)}>
+          <Button component={Link} to="/lineage" variant="default">
+            List all tables
+          </Button>
+        </Empty>
+      ) : (
+        <Loaded query={lineage}>
+          {(loaded) => (
+            <div className={classes.body} aria-busy={lineage.isPlaceholderData}>
+              <LineageGraph lineage={loaded} />
+              <Panel lineage={loaded} />
+            </div>
+          )}
+        </Loaded>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import { Anchor, Badge, Button, Group, Text, Title } from "@mantine/core";
+import { type ReactNode, useId, useState } from "react";
+import { Link } from "react-router";
+import type { Hop, Lineage } from "../../model/lineage.ts";
+import { type Involvement, involvementsOf } from "../../model/lineage-wording.ts";
+import { tableLink } from "../data/links.ts";
+import classes from "./lineage.module.css";
+import { lineageLink } from "./links.ts";
+import { TaskLink } from "./task-link.tsx";
+import { UntracedList } from "./untraced.tsx";
+
+const SHOWN_AT_FIRST = 30;
+
+export function Panel({ lineage }: { lineage: Lineage }): ReactNode {
+  const { focus, nodes, own, fedBy, breaks, untraced } = lineage;
+  const section = (title: string, hops: readonly Hop[], none: string): ReactNode => (
+    <Section title={title} involvements={involvementsOf(hops, nodes)} none={none} />
+  );
+  return (
+    <aside aria-label="Selection" className={classes.panel} key={lineageLink(focus)}>
+      <Heading lineage={lineage} />
+      {focus.workflow && section("Its tasks", own, "None is known to read or write anything.")}
+      {section("Fed by", fedBy, "No task is known to feed it.")}
+      {section("Breaks if it changes", breaks, "No task is known to use it.")}
+      <UntracedList untraced={untraced} />
+    </aside>
+  );
+}
+
+function Heading({ lineage: { focus, nodes } }: { lineage: Lineage }): ReactNode {
+  const { workflow, column } = focus;
+  const node = nodes.find(({ id }) => id === focus.node);
+  const isStored = (node?.kind === "table" || node?.kind === "view") && !/[*<]/.test(node.id);
+  return (
+    <header>
+      <Title order={2} ff="monospace" aria-live="polite">
+        {workflow ?? [node?.name, column].filter(Boolean).join(".")}
+      </Title>
+      <Text size="xs" c="dimmed">
+        {node
+          ? `${column ? "Column of a" : "A"} ${node.kind === "http" ? "request" : node.kind} in ${node.within}`
+          : "A workflow"}
+      </Text>
+      <Group gap="md" mt={4}>
+        {workflow && <TaskLink workflow={workflow} />}
+        {column && (
+          <Anchor component={Link} to={lineageLink({ node: focus.node })} fz={13}>
+            All columns
+          </Anchor>
+        )}
+        {isStored && (
+          <Anchor component={Link} to={tableLink(node.id)} fz={13}>
+            Open in Data
+          </Anchor>
+        )}
+      </Group>
+    </header>
+  );
+}
+
+interface SectionProps {
+  readonly title: string;
+  readonly involvements: readonly Involvement[];
+  readonly none: string;
+}
+
+function Section({ title, involvements, none }: SectionProps): ReactNode {
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? involvements : involvements.slice(0, SHOWN_AT_FIRST);
+  const id = useId();
+  return (
+    <section aria-labelledby={id}>
+      <Group gap={6}>
+        <Title order={3} id={id}>
+          {title}
+        </Title>
+        <Badge color="gray">{involvements.length}</Badge>
+      </Group>
+      {involvements.length === 0 && (
+        <Text size="sm" c="dimmed" mt={6}>
+          {none}
+        </Text>
+      )}
+      <ul className={classes.list}>
+        {shown.map((involvement) => (
+          <Entry key={involvement.title} {...involvement} />
+        ))}
+      </ul>
+      {shown.length < involvements.length && (
+        <Button variant="subtle" size="compact-sm" mt="xs" onClick={() => setShowsAll(true)}>
+          Show all {involvements.length}
+        </Button>
+      )}
+    </section>
+  );
+}
+
+function Entry({ by, title, callers, distance, sentences }: Involvement): ReactNode {
+  const notes = [
+    distance > 1 && `${distance} steps away`,
+    callers.length > 0 && `called by ${callers.join(", ")}`,
+  ];
+  return (
+    <li>
+      <Group gap="0 8px" justify="space-between" align="baseline">
+        {by ? (
+          <TaskLink workflow={by.workflow} task={by.task} />
+        ) : (
+          <Text fz={13} fw={500}>
+            {title}
+          </Text>
+        )}
+        <Text size="xs" c="dimmed">
+          {notes.filter(Boolean).join(" · ")}
+        </Text>
+      </Group>
+      {sentences.map(({ text, carriesValue }) => (
+        <p key={text} className={classes.sentence} data-value={carriesValue || undefined}>
+          {text}
+        </p>
+      ))}
+    </li>
+  );
+}

@@ -1,0 +1,19 @@
+import { Anchor, type AnchorProps } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { editorPath } from "../editor/draft/kept-drafts.ts";
+
+interface TaskLinkProps extends AnchorProps {
+  readonly workflow: string;
+  readonly task?: string;
+}
+
+/** Opens the editor at the task. */
+export function TaskLink({ workflow, task, ...props }: TaskLinkProps): ReactNode {
+  const to = editorPath(workflow) + (task ? `?${new URLSearchParams({ task })}` : "");
+  return (
+    <Anchor component={Link} to={to} fz={13} fw={500} {...props}>
+      {task ? `${workflow} › ${task}` : workflow}
+    </Anchor>
+  );
+}

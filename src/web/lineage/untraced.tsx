@@ -1,0 +1,25 @@
+import { Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import type { Untraced } from "../../model/lineage.ts";
+import { asSentence } from "../../model/lineage-wording.ts";
+import classes from "./lineage.module.css";
+import { TaskLink } from "./task-link.tsx";
+
+export function UntracedList({ untraced }: { untraced: readonly Untraced[] }): ReactNode {
+  if (untraced.length === 0) return null;
+  return (
+    <details className={classes.untraced}>
+      <summary>Not traced, so there may be more ({untraced.length})</summary>
+      <ul className={classes.list}>
+        {untraced.map(({ workflow, task, reason }) => (
+          <li key={`${workflow} ${task}`}>
+            <TaskLink workflow={workflow} task={task} />
+            <Text size="xs" c="dimmed">
+              {asSentence(reason)}
+            </Text>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
