@@ -7,6 +7,7 @@ import { addDatasetCommands } from "./commands/dataset.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addKeptCommands } from "./commands/kept.ts";
+import { addLineageCommand } from "./commands/lineage.ts";
 import { addOutboxCommands } from "./commands/outbox.ts";
 import { addPlanCommand } from "./commands/plan.ts";
 import { addQueryCommand } from "./commands/query.ts";
@@ -39,6 +40,7 @@ const COMMANDS = [
   addTableCommands,
   addDatasetCommands,
   addStorageCommands,
+  addLineageCommand,
   addDoctorCommand,
   addServeCommand,
   addWorkerCommand,

@@ -50,6 +50,7 @@ import type {
   TickQuery,
 } from "../app/unattended/views.ts";
 import type { Schema } from "../model/data-type.ts";
+import type { LineageRoutes } from "../model/lineage.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Approval, Backfill, Output, Run } from "../model/run.ts";
 import type { DatasetName, TableName } from "../model/table-name.ts";
@@ -73,7 +74,13 @@ export type * from "../app/unattended/views.ts";
  * Every route that speaks JSON. Each also takes `?env=NAME`. A `{name}` is one path segment, percent-encoded.
  * Any other status than 2xx carries an `ApiError`.
  */
-export interface Routes extends AccessRoutes, RemoteRoutes, AccountRoutes, DebuggingRoutes, RehearsalRoutes {
+export interface Routes
+  extends AccessRoutes,
+    LineageRoutes,
+    RemoteRoutes,
+    AccountRoutes,
+    DebuggingRoutes,
+    RehearsalRoutes {
   "GET /api/project": { reply: ProjectInfo };
   "GET /api/forms": { reply: Forms };
 

@@ -240,6 +240,8 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
 
   "GET /api/projects": VIEWER,
   "GET /api/datasets": VIEWER,
+  "GET /api/lineage": VIEWER,
+  "GET /api/lineage/search": VIEWER,
   "GET /api/tables": VIEWER,
   "GET /api/tables/{name}": VIEWER,
   "GET /api/tables/{name}/rows": VIEWER,

@@ -4,6 +4,7 @@ import { addApprovalRoutes } from "./routes/approvals.ts";
 import { addBackfillRoutes } from "./routes/backfills.ts";
 import { addDebuggingRoutes } from "./routes/debugging.ts";
 import { addDraftRoutes } from "./routes/drafts.ts";
+import { addLineageRoutes } from "./routes/lineage.ts";
 import { addMetricsRoute } from "./routes/monitoring.ts";
 import { addObjectRoutes } from "./routes/objects.ts";
 import { addProjectRoutes } from "./routes/project.ts";
@@ -30,6 +31,7 @@ export const ROUTES = [
   addMetricsRoute,
   addTableRoutes,
   addObjectRoutes,
+  addLineageRoutes,
   addSettingRoutes,
   addRemoteRoutes,
   addAccessRoutes,

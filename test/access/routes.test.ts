@@ -120,6 +120,8 @@ const ROWS = {
   "POST /api/datasets": [EDITORS, { body: { name: "made" } }],
   "GET /api/datasets": [SIGNED_IN],
   "POST /api/tables/{name}/upload": [EDITORS, { name: "made.t", query: "?fileName=t.csv", body: "n\n1\n" }],
+  "GET /api/lineage": [SIGNED_IN, { query: "?node=made.t" }],
+  "GET /api/lineage/search": [SIGNED_IN],
   "GET /api/tables": [SIGNED_IN],
   "GET /api/tables/{name}": [SIGNED_IN, { name: "made.t" }],
   "GET /api/tables/{name}/rows": [SIGNED_IN, { name: "made.t" }],
