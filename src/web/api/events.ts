@@ -19,6 +19,7 @@ export function useServerEvents(listener: (event: ServerEvent) => void): void {
 }
 
 const FROM_FILES = [
+  "lineage",
   "project",
   "workflows",
   "schedules",
