@@ -18,7 +18,7 @@ const REAL_TABLES = `
   CREATE VIEW ds.recent AS SELECT id FROM ds.orders;
   CREATE TABLE ds.unused (n INT64)`;
 
-const isHarmless = ({ method, body }) => method === "GET" || body?.configuration?.dryRun === true;
+const isHarmless = ({ verb, body }) => verb === "GET" || body?.configuration?.dryRun === true;
 
 test("pulled schemas are stable, and let a check find faults with no request", async () => {
   const project = await projectOnCloud({
@@ -35,12 +35,26 @@ test("pulled schemas are stable, and let a check find faults with no request", a
   });
   const { cloud, workspace, root } = project;
   await project.rows(REAL_TABLES);
-  expect((await findingsIn(project)).unchecked).toEqual(["lines", "arrivals", "series", "today", "last", "gone"]);
+  expect((await findingsIn(project)).unchecked).toEqual([
+    "lines",
+    "arrivals",
+    "series",
+    "today",
+    "last",
+    "gone",
+  ]);
 
   cloud.requests.length = 0;
-  const statuses = async () => (await pullSchemas(workspace)).map(({ table, status }) => `${table.split(".")[1]} ${status}`);
-  expect(await statuses()).toEqual(["absent missing", "arrivals added", "events_* added", "orders added", "recent added"]);
-  expect(cloud.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+  const statuses = async () =>
+    (await pullSchemas(workspace)).map(({ table, status }) => `${table.split(".")[1]} ${status}`);
+  expect(await statuses()).toEqual([
+    "absent missing",
+    "arrivals added",
+    "events_* added",
+    "orders added",
+    "recent added",
+  ]);
+  expect(cloud.requests.filter(({ verb }) => verb !== "GET")).toEqual([]);
   expect(readFileSync(join(root, "schemas", PROJECT, "ds.yml"), "utf8")).toBe(
     dedent(`
       # Written by \`squall table schemas\`, for checks with no network.
@@ -80,8 +94,17 @@ test("pulled schemas are stable, and let a check find faults with no request", a
   expect(cloud.requests).toEqual([]);
 
   await project.rows("ALTER TABLE ds.arrivals ADD COLUMN m INT64");
-  expect(await statuses()).toEqual(["absent missing", "arrivals changed", "events_* unchanged", "orders unchanged", "recent unchanged"]);
-  expect((await findingsIn(project, "w", "live")).problems.at(-1)).toEqual(["ds.absent", expect.stringContaining("Not found")]);
+  expect(await statuses()).toEqual([
+    "absent missing",
+    "arrivals changed",
+    "events_* unchanged",
+    "orders unchanged",
+    "recent unchanged",
+  ]);
+  expect((await findingsIn(project, "w", "live")).problems.at(-1)).toEqual([
+    "ds.absent",
+    expect.stringContaining("Not found"),
+  ]);
 
   project.write({ [`schemas/${PROJECT}/ds.yml`]: "orders:\n  columns: { id: INTEGR }\n" });
   expect((await findingsIn(project)).problems[0][1]).toContain(`ds.yml: "INTEGR", of id, is not a type.`);
@@ -92,9 +115,12 @@ test("a plan asks BigQuery only for descriptions and dry runs", async () => {
     w: {
       tasks: {
         months: query("SELECT month FROM UNNEST(['01', '02']) AS month ORDER BY month"),
-        each: loop({ table: "<var_months_output>", as: "var_row" }, {
-          make: query("SELECT id FROM ds.orders", { to_table: "ds.month_<var_row[month]>" }),
-        }),
+        each: loop(
+          { table: "<var_months_output>", as: "var_row" },
+          {
+            make: query("SELECT id FROM ds.orders", { to_table: "ds.month_<var_row[month]>" }),
+          },
+        ),
         built: query("SELECT * FROM ds.month_01", { to_table: "ds.orders" }),
         clear: query("DELETE FROM ds.arrivals WHERE true"),
         save: task("bigquery.export", { table: "ds.month_02", uri: "gs://bucket/a.csv" }),

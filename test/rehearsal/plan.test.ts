@@ -3,15 +3,27 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planRun } from "../../src/app/rehearsal/plan.ts";
 import { Workspace } from "../../src/app/workspace.ts";
-import { append, call, filesOf, goto, loop, parallel, projectWith, query, SLOW_SQL } from "../engine/workflows.ts";
+import {
+  append,
+  call,
+  filesOf,
+  goto,
+  loop,
+  parallel,
+  projectWith,
+  query,
+  SLOW_SQL,
+} from "../engine/workflows.ts";
 import { squall } from "../support/cli.ts";
 import { openProject } from "../support/project.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { snapshotOf, task } from "./workflows.ts";
 
-const into = (table, sql = "SELECT 1 AS n", args = {}) => query(sql, { to_table: table, write: "overwrite", ...args });
+const into = (table, sql = "SELECT 1 AS n", args = {}) =>
+  query(sql, { to_table: table, write: "overwrite", ...args });
 const planOf = ({ workspace }, call = {}) => planRun(workspace, { workflow: "w", ...call });
-const deedsOf = ({ effects }) => effects.filter(({ action }) => action !== "read").map(({ action, name }) => `${action} ${name}`);
+const deedsOf = ({ effects }) =>
+  effects.filter(({ action }) => action !== "read").map(({ action, name }) => `${action} ${name}`);
 const causesOf = ({ warnings }) => warnings.map(({ cause }) => cause);
 
 test("quickstart_003 names its three tables and three files, and a fresh project stays as it is", async () => {
@@ -30,7 +42,8 @@ test("quickstart_003 names its three tables and three files, and a fresh project
 
 test("a project with tables, files, kept values and a changed seed stays as it is, to the byte", async () => {
   const project = openProject({
-    "squall.yml": "project: p\nenvironments:\n  local:\n    buckets: [bucket]\n    tables: { ds.seed: seed.csv }\n",
+    "squall.yml":
+      "project: p\nenvironments:\n  local:\n    buckets: [bucket]\n    tables: { ds.seed: seed.csv }\n",
     "seed.csv": "n\n1\n2\n",
     ...filesOf({
       w: {
@@ -53,7 +66,10 @@ test("a project with tables, files, kept values and a changed seed stays as it i
   const workspace = new Workspace({ root: project.root });
   const plan = await planOf({ workspace }).finally(() => workspace.close());
   expect(snapshotOf(project.root)).toEqual(before);
-  expect(plan.tasks[0]).toMatchObject({ sql: "SELECT n FROM ds.seed WHERE n > 2", estimate: { bytesProcessed: 24 } });
+  expect(plan.tasks[0]).toMatchObject({
+    sql: "SELECT n FROM ds.seed WHERE n > 2",
+    estimate: { bytesProcessed: 24 },
+  });
   expect(deedsOf(plan)).toEqual([
     "append p:ds.all",
     "create gs://bucket/up_to_3.csv",
@@ -80,20 +96,41 @@ function randomWorkflows(seed) {
       () => task("bigquery.copy", { table: "ds.base", to_table: table("_<var_n>"), write: "overwrite" }),
       () => task("bigquery.export", { table: "ds.base", uri: `gs://bucket/f${below(2)}${suffix}.csv` }),
       () => query("SELECT :var_n + COUNT(*) FROM ds.base", { to_parameter: "var_n" }),
-      () => goto({ value: "<var_n>", at_least: below(6) }, names[index + 2] ? { jump: names[index + 2] } : { exit: below(4) === 0 }),
-      ...(mayCall ? [() => call("child", { arguments: { var_n: "<var_n>" }, outputs: { var_n: "var_n" } })] : []),
+      () =>
+        goto(
+          { value: "<var_n>", at_least: below(6) },
+          names[index + 2] ? { jump: names[index + 2] } : { exit: below(4) === 0 },
+        ),
+      ...(mayCall
+        ? [() => call("child", { arguments: { var_n: "<var_n>" }, outputs: { var_n: "var_n" } })]
+        : []),
       ...(depth > 0
         ? [
-            () => loop({ items: ["a", "b"], as: `var_i${depth}` }, steps(depth - 1, `${suffix}_<var_i${depth}>`, mayCall)),
-            () => loop({ table: "ds.base", order_by: "n DESC", as: `var_r${depth}` }, steps(depth - 1, `${suffix}_<var_r${depth}[n]>`, mayCall)),
-            () => parallel({ [`s${count++}`]: into(`ds.left${suffix}`), [`s${count++}`]: into(`ds.right${suffix}`) }),
+            () =>
+              loop(
+                { items: ["a", "b"], as: `var_i${depth}` },
+                steps(depth - 1, `${suffix}_<var_i${depth}>`, mayCall),
+              ),
+            () =>
+              loop(
+                { table: "ds.base", order_by: "n DESC", as: `var_r${depth}` },
+                steps(depth - 1, `${suffix}_<var_r${depth}[n]>`, mayCall),
+              ),
+            () =>
+              parallel({
+                [`s${count++}`]: into(`ds.left${suffix}`),
+                [`s${count++}`]: into(`ds.right${suffix}`),
+              }),
           ]
         : []),
     ];
     return Object.fromEntries(names.map((name, index) => [name, kinds(index)[below(kinds(index).length)]()]));
   };
   const parameters = { var_n: { type: "number", value: 0 } };
-  return { w: { parameters, tasks: steps(2, "", true) }, child: { parameters, tasks: steps(0, "_child", false) } };
+  return {
+    w: { parameters, tasks: steps(2, "", true) },
+    child: { parameters, tasks: steps(0, "_child", false) },
+  };
 }
 
 const SEEDS = Array.from({ length: process.env.SQUALL_LONG ? 150 : 6 }, (_, index) => 7919 * (index + 1));
@@ -105,10 +142,14 @@ test.each(SEEDS)("a plan's tasks and writes are those of the run that follows (%
   for (const _ of [1, 2]) {
     const plan = await planOf(project);
     const done = [];
-    const onEntry = (entry) => entry.status === "succeeded" && done.push(...(entry.outputs ?? []));
-    expect((await project.run("w", {}, { onEntry })).status).toBe("succeeded");
+    const observe = ({ entry }) => entry?.status === "succeeded" && done.push(...(entry.outputs ?? []));
+    expect((await project.run("w", {}, { observe })).status).toBe("succeeded");
     const written = plan.tasks.flatMap(({ effects }) => effects.filter(({ action }) => action !== "read"));
-    const names = (outputs) => outputs.filter(({ kind }) => kind !== "temporary table").map(({ name }) => name).sort();
+    const names = (outputs) =>
+      outputs
+        .filter(({ kind }) => kind !== "temporary table")
+        .map(({ name }) => name)
+        .sort();
     expect(names(written)).toEqual(names(done));
     expect([plan.warnings, plan.caveats]).toEqual([[], []]);
   }
@@ -154,11 +195,22 @@ test("it warns of what would surely fail", async () => {
 test("it runs no Python, shows no secret, and says what only a run can tell", async () => {
   const project = projectWith({
     w: {
-      parameters: { var_token: { type: "secret", value: "hunter2" }, var_r: { type: "record" }, var_x: { type: "string" } },
+      parameters: {
+        var_token: { type: "secret", value: "hunter2" },
+        var_r: { type: "record" },
+        var_x: { type: "string" },
+      },
       tasks: {
-        ask: task("http.request", { url: "https://example.com/a", query: { key: "<var_token>" }, to_parameter: "var_r" }),
+        ask: task("http.request", {
+          url: "https://example.com/a",
+          query: { key: "<var_token>" },
+          to_parameter: "var_r",
+        }),
         derive: query("SELECT REVERSE(:var_token)", { to_parameter: "var_x" }),
-        each: loop({ items: "<var_r[regions]>", as: "var_region" }, { make: into("ds.t_<var_region>", "SELECT '<var_region>' AS r, :var_date AS d") }),
+        each: loop(
+          { items: "<var_r[regions]>", as: "var_region" },
+          { make: into("ds.t_<var_region>", "SELECT '<var_region>' AS r, :var_date AS d") },
+        ),
         probe: goto({ value: "<var_token>", starts_with: "h" }, { exit: true }),
         python: task("script.run", { language: "python", code: "open('ran', 'w')" }),
       },
@@ -166,7 +218,10 @@ test("it runs no Python, shows no secret, and says what only a run can tell", as
   });
   const plan = await planOf(project, { executionDate: "2016-02-29" });
   expect(JSON.stringify(plan)).not.toMatch(/hunter2|2retnuh/);
-  expect(deedsOf(plan)).toEqual(["write p:ds.t_<var_region>", "send GET https://example.com/a?key=<var_token>"]);
+  expect(deedsOf(plan)).toEqual([
+    "write p:ds.t_<var_region>",
+    "send GET https://example.com/a?key=<var_token>",
+  ]);
   expect(plan.tasks.find(({ task }) => task === "make")).toMatchObject({
     address: "each[*]/make",
     sql: "SELECT '<var_region>' AS r, '20160229' AS d",
@@ -190,13 +245,17 @@ test("a long loop and endless jumps are capped, and it says so", async () => {
     },
   });
   const plan = await planOf(project);
-  expect(plan.tasks[1].notes).toEqual(["It has 5,000 items. The first 100 are shown, and [*] stands for the rest."]);
+  expect(plan.tasks[1].notes).toEqual([
+    "It has 5,000 items. The first 100 are shown, and [*] stands for the rest.",
+  ]);
   expect(deedsOf(plan).slice(99)).toEqual(["create p:ds.t_100", "write p:ds.t_<var_row[n]>"]);
   expect(plan.tasks.at(-1).notes.join()).toContain("After 100 rounds");
 });
 
 test("a slow query is given up", async () => {
   const parameters = { var_x: { type: "string" } };
-  const plan = await planOf(projectWith({ w: { parameters, tasks: { slow: query(SLOW_SQL, { to_parameter: "var_x" }) } } }));
+  const plan = await planOf(
+    projectWith({ w: { parameters, tasks: { slow: query(SLOW_SQL, { to_parameter: "var_x" }) } } }),
+  );
   expect(plan.tasks[0].notes).toEqual(["Sets var_x to what only a run can tell."]);
 });

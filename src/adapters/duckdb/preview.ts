@@ -107,14 +107,15 @@ export class Preview {
       return stored?.kind === "table" || stored?.kind === "view" ? { entry: stored } : undefined;
     }
     const state = stateOf(seed);
-    if (statSync(seed.file).size > LARGEST_SEED_BYTES) {
-      return { entry: entryFor(seed, await this.columnsOfFile(seed, seed.options)), isGlimpsed: true };
-    }
-    const known = describedSeeds.get(seed.file + key);
-    const entry = known?.loadedFrom === state ? known : await this.load(seed);
+    const isGlimpsed = statSync(seed.file).size > LARGEST_SEED_BYTES;
+    let entry = describedSeeds.get(seed.file + key);
+    if (entry?.loadedFrom !== state)
+      entry = isGlimpsed
+        ? entryFor(seed, await this.columnsOfFile(seed, seed.options))
+        : await this.load(seed);
     describedSeeds.set(seed.file + key, entry);
     this.seeds.set(key, { seed, entry });
-    return { entry };
+    return { entry, isGlimpsed };
   }
 
   /** With the types of its first rows. */

@@ -6,6 +6,7 @@ import { Scope } from "../../engine/scope.ts";
 import { PREVIOUS_TIME } from "../../expression/built-ins.ts";
 import type { Lookup } from "../../expression/template.ts";
 import { typeName } from "../../model/data-type.ts";
+import { SquallError } from "../../model/errors.ts";
 import { accept } from "../../model/parameter.ts";
 import type { Value } from "../../model/value.ts";
 import type { Frame, Stage } from "./frame.ts";
@@ -21,31 +22,39 @@ export function beliefsAtStart(
 ): Frame["start"] {
   const { sight, following, secrets, standIns } = stage;
   const { environment } = sight;
-  const known = new Map([...given].filter(([, { isExact }]) => !isExact));
-  const exact = [...given].flatMap(([name, { value, isExact }]) => (isExact && value ? [[name, value]] : []));
-  // A check has no caller to give what is required, and a parent may give what only a run knows.
-  const parameters = new Map(
-    [...plan.parameters].map(([name, parameter]) => {
-      const required = parameter.required && following !== undefined && !known.has(name);
-      return [name, { ...parameter, required }];
-    }),
-  );
-  const holder = { plan: { ...plan, parameters }, family: { secrets, services: { environment } } };
-  const values = startingValues(holder, Object.fromEntries(exact), kept);
   const keeps = keptNames(plan);
+  const known = new Map(given);
   for (const parameter of plan.parameters.values()) {
     const { name, type } = parameter;
-    const { cell = null, type: model } = values[name] ?? {};
-    const isStored =
-      !given.has(name) && (environment.parameters.has(name) || (keeps.has(name) && name in kept));
-    const isSecret = type === "secret" || (isStored && sight.isSecret(name));
-    const isOpen = !following && !given.has(name) && cell === null;
-    if (!known.has(name) && (isSecret || isOpen)) known.set(name, standIns.for(parameter, model));
+    const stored = given.has(name)
+      ? undefined
+      : (keeps.has(name) && kept[name]) || environment.parameters.get(name);
+    // Not even its pattern is tried, since a refusal would tell something of it.
+    if (stored && (type === "secret" || sight.isSecret(name))) {
+      if (typeof stored.cell === "string") secrets.add(stored.cell);
+      known.set(name, standIns.for(parameter));
+    } else if (given.has(name)) {
+      if (type === "secret") known.set(name, accepted(stage, plan, name, given.get(name) ?? anything()));
+    } else {
+      // A check has no caller to give what is required.
+      const parameters = new Map([
+        [name, { ...parameter, required: parameter.required && following !== undefined }],
+      ]);
+      const holder = { plan: { ...plan, parameters }, family: { secrets, services: { environment } } };
+      try {
+        const value = startingValues(holder, {}, kept)[name] as Value;
+        const isOpen = type === "secret" || (!following && value.cell === null);
+        known.set(name, isOpen ? standIns.for(parameter, value.type) : exactly(value));
+      } catch (error) {
+        if (following || !(error instanceof SquallError)) throw error;
+        known.set(name, { isExact: false, fault: error });
+      }
+    }
   }
   const time = following?.executionTime ?? stage.now;
   const { timezone, schedule, granularity } = plan;
   const facts = { workflow: plan.name, number: 1, timezone, time, schedule, granularity };
-  const scope = rootScope(plan, values, kept, facts);
+  const scope = rootScope(plan, {}, kept, facts);
   const unsettled = [
     "var_runId",
     ...(following ? [] : [PREVIOUS_TIME]),
@@ -53,8 +62,7 @@ export function beliefsAtStart(
   ];
   return (name) => {
     const value = known.has(name) ? undefined : scope.get(name);
-    const isUnsettled = unsettled.includes(name) && !plan.parameters.has(name);
-    if (value) known.set(name, isUnsettled ? standIns.of(name, value.type) : exactly(value));
+    if (value) known.set(name, unsettled.includes(name) ? standIns.of(name, value.type) : exactly(value));
     return known.get(name);
   };
 }
@@ -108,7 +116,6 @@ export const beginningsOf = (frame: Frame): Beginnings => ({
 
 /** Looks up values for one task, and remembers which of them a run would not have. */
 export class Reader {
-  readonly read = new Set<string>();
   readonly inexact = new Set<string>();
   /** Those whose very type is a guess. */
   readonly guessed = new Set<string>();
@@ -128,7 +135,7 @@ export class Reader {
     const belief =
       beliefIn(frame, state, name) ?? (state.share < 1 || frame.isOnFailure ? anything() : undefined);
     if (!belief) return undefined;
-    this.read.add(name);
+    if (belief.fault) throw belief.fault;
     if (!belief.isExact) this.inexact.add(name);
     if (belief.value) return belief.value;
     this.guessed.add(name);

@@ -31,7 +31,7 @@ export async function estimate(script: Script, job: Job): Promise<Schema | undef
   let bytes = isFree ? 0 : undefined;
   let schema: Schema | undefined;
   try {
-    if (world.dryRun && canAsk && !isFree && (wantsDryRun?.(step) ?? true)) {
+    if (world.dryRun && canAsk && !(isFree && stage.following) && (wantsDryRun?.(step) ?? true)) {
       const verdict = await world.dryRun({ sql: sql.text, parameters: job.parameters });
       // A dry run does not follow a script.
       if (script.isPlainQuery || program.length <= 1) {
@@ -42,7 +42,7 @@ export async function estimate(script: Script, job: Job): Promise<Schema | undef
       canAsk &&
       isSound &&
       isStraight &&
-      script.read.every(({ view, rowCount }) => view ?? rowCount !== undefined)
+      script.read.every(({ view, rowCount, isTouched }) => !isTouched && (view ?? rowCount !== undefined))
     ) {
       bytes ??= await world.bytesOf?.(script.scans);
     }

@@ -20,7 +20,7 @@ async function stored(visit: Visit, uri: StorageUri, at: Spot): Promise<StorageU
   const isExact = !standIns.appearIn(uri.path);
   try {
     const found = await world.filesAt?.(uri, MOST_LISTED + 1);
-    return isExact ? found : undefined;
+    return isExact ? found?.map((object) => object.uri) : undefined;
   } catch (error) {
     if (!(error instanceof SquallError)) throw error;
     if (!visit.state.opaqueTask) visit.faultAsThingsStand(error, at);

@@ -34,6 +34,8 @@ export interface Step {
   /** How many loops, groups and children it is inside. */
   readonly depth: number;
   readonly occasion: Occasion;
+  /** The run goes on if it fails. */
+  readonly isGuarded: boolean;
   /** It stands for any number of visits. */
   readonly isRepeated: boolean;
   sql?: string;

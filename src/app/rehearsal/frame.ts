@@ -45,6 +45,8 @@ export interface Stage extends RehearsalOptions {
   readonly standIns: StandIns;
   readonly secrets: Secrets;
   readonly steps: Step[];
+  /** It has come to `until`. */
+  isOver?: boolean;
 }
 
 /** A place in the walk. */

@@ -40,7 +40,7 @@ interface Items {
 
 export async function walkLoop(visit: Visit): Promise<Paths> {
   const { frame, task, stage } = visit;
-  const given = resolve<Args>(visit);
+  const given = visit.isFaulty ? undefined : resolve<Args>(visit);
   const { known, count, type } = given
     ? await itemsOf(visit, given.args, given.reader.inexact.size === 0, given.reader.guessed.size > 0)
     : { known: [] };

@@ -1,8 +1,8 @@
 import { matchesWildcard } from "../../tasks/storage/objects.ts";
 
 const OPEN_PART = /<var_[^>]*>/g;
-/** As in `events_20160229`. */
-const SHARD = /\d{6,}$/;
+/** As in `events_20160229` or `events_2016*`. */
+const SHARD = /\d{6,}$|\d{4,}\*$/;
 
 /** Whether two names may be one in a run. `<var_x>` and `*` stand for any text. */
 export function mayBeSame(a: string, b: string): boolean {

@@ -100,7 +100,7 @@ const distinct = <T>(items: readonly T[], keyOf: (item: T) => string): T[] => [
 ];
 
 function toPlanned(step: Step): PlannedTask {
-  const { address, workflow, task, depth, occasion, sql, estimate } = step;
+  const { address, workflow, task, depth, occasion, sql, estimate, problems, isGuarded } = step;
   return {
     address,
     workflow,
@@ -112,7 +112,13 @@ function toPlanned(step: Step): PlannedTask {
     sql,
     estimate,
     effects: step.effects.map(({ schema: _schema, ...effect }) => effect),
-    warnings: step.problems.map(({ position: _position, ...problem }) => problem),
-    notes: [...step.notes, ...step.unchecked.map((reason) => `Not known in advance: ${reason}.`)],
+    warnings: isGuarded ? [] : problems.map(({ position: _position, ...problem }) => problem),
+    notes: [
+      ...step.notes,
+      ...step.unchecked.map((reason) => `Not known in advance: ${reason}.`),
+      ...(isGuarded
+        ? problems.map(({ cause }) => `It would fail, and on_error lets the run go on: ${cause}`)
+        : []),
+    ],
   };
 }

@@ -59,23 +59,23 @@ export async function rehearseSql(
   const verdict = await estimate(script, { ...args, parameters, isGuarded });
 
   const { result } = script;
-  const schema = verdict?.length ? verdict : result?.result.schema;
+  const isDoubtless = result && !result.doubt && !result.isMended;
+  const schema = verdict?.length && !isDoubtless ? verdict : result?.result.schema;
   const columns = schema && (await script.bind({}, () => resultColumns(schema)))?.result;
   if (!columns || visit.stage.standIns.appearIn(columns.map(({ name }) => name).join())) {
     return { script, ...unknownAfter(visit) };
   }
   visit.step.schema = columns;
   const isWorkedOut =
-    result &&
+    isDoubtless &&
     script.isPlainQuery &&
     sql.isExact &&
     Object.keys(secrets).length === 0 &&
     visit.step.problems.length === 0 &&
-    result.result.schema.length === columns.length &&
     !RANDOM.test(sql.text) &&
     hasKnownRows(script.read) &&
     result.result.sql.length <= LONGEST_ROWS_SQL;
-  const rows = isWorkedOut && !verdict ? `(${conformSql(result.result, columns)})` : undefined;
+  const rows = isWorkedOut ? `(${conformSql(result.result, columns)})` : undefined;
   return { script, columns, rows, doubt: verdict?.length ? undefined : result?.doubt };
 }
 

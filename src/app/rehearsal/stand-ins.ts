@@ -1,5 +1,6 @@
 import type { Reference } from "../../expression/template.ts";
 import { type DataType, isNumeric, type Schema } from "../../model/data-type.ts";
+import type { SquallError } from "../../model/errors.ts";
 import { emptyValue, type Parameter } from "../../model/parameter.ts";
 import { DAY_MS } from "../../model/units.ts";
 import { type Cell, type Row, recordValue, stringValue, type Value } from "../../model/value.ts";
@@ -9,6 +10,8 @@ export interface Belief {
   readonly value?: Value;
   /** A run would have this very value. Otherwise it is a stand-in of the right type. */
   readonly isExact: boolean;
+  /** A run would refuse the value, which is reported where a task reads it. */
+  readonly fault?: SquallError;
 }
 
 export const exactly = (value: Value): Belief => ({ value, isExact: true });

@@ -89,9 +89,7 @@ function sibling({ stage }: Visit, name: TableName): Relation | undefined {
   const [, prefix] = /^([^<]+)<var_[^>]*>$/.exec(stage.standIns.reveal(name.table)) ?? [];
   if (!prefix || stage.standIns.appearIn(formatDatasetName(name))) return undefined;
   const family = stage.survey.relationsStartingWith({ ...name, table: prefix }) ?? [];
-  return family.every((each) => /^\d*\*?$/.test(each.name.table.slice(prefix.length)))
-    ? family[0]
-    : undefined;
+  return family.find((each) => /^(?:\d+|\*)$/.test(each.name.table.slice(prefix.length)));
 }
 
 export const find = (visit: Visit, name: TableName): Promise<Relation> => settled(() => peek(visit, name));
@@ -266,10 +264,11 @@ async function appended(visit: Visit, before: Relation, contents: Contents, at: 
   const unsure = doubt ?? before.doubt;
   if (contents.isLoaded) return { definition, doubt: before.doubt };
   if (unsure) visit.skip(`its columns may not fit those of ${describe(before.name)}`);
-  else if (columns) {
+  if (columns && doubt?.about !== "types" && before.doubt?.about !== "types") {
+    const schema = before.doubt ? columns.filter(({ name }) => findField(definition.columns, name)) : columns;
     await visit.attempt(at, () => {
       try {
-        arrangeByName({ schema: columns, sql: "" }, storedColumns(definition), describe(before.name));
+        arrangeByName({ schema, sql: "" }, storedColumns(definition), describe(before.name));
       } catch (error) {
         throw error instanceof SqlError ? misfit(error, definition) : error;
       }

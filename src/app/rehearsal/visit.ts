@@ -41,6 +41,7 @@ export class Visit {
       address,
       depth,
       isRepeated,
+      isGuarded: this.isGuarded,
       occasion: isOnFailure ? "on failure" : state.share < 1 ? "maybe" : "always",
       statements: [],
       effects: [],
@@ -59,6 +60,12 @@ export class Visit {
   /** The run goes on if it fails, so it may be there to find out whether something exists. */
   get isGuarded(): boolean {
     return this.task.onError === "continue" || this.frame.isGuarded === true;
+  }
+
+  /** Compiling found a problem in its arguments. */
+  get isFaulty(): boolean {
+    const own = [...this.task.at.path, "args"];
+    return this.frame.problems.some(({ path }) => own.every((key, index) => path[index] === key));
   }
 
   /** For its nested tasks, or its child. */

@@ -1,9 +1,10 @@
 import { feedsAsItGoes } from "../../compile/batches.ts";
-import { namesSetBy, stepsOf, type Task } from "../../compile/plan.ts";
+import { allTasks, namesSetBy, stepsOf, type Task } from "../../compile/plan.ts";
 import { consumersOf } from "../../compile/python-uses.ts";
 import { withNeeds } from "../../engine/parallel.ts";
 import { ITERATION_ID, magicNames } from "../../expression/built-ins.ts";
 import { BOOL, INT64, STRING } from "../../googlesql/types/operand.ts";
+import { formatTableName } from "../../model/table-name.ts";
 import { booleanValue, stringValue } from "../../model/value.ts";
 import { executeWorkflow } from "../../tasks/flow/execute-workflow.ts";
 import { goto } from "../../tasks/flow/goto.ts";
@@ -17,7 +18,7 @@ import { FORESIGHTS } from "./functions.ts";
 import { walkGoto } from "./goto.ts";
 import { walkLoop } from "./loop.ts";
 import { anything, exactly } from "./stand-ins.ts";
-import type { State } from "./state.ts";
+import { eitherRelation, type State } from "./state.ts";
 import { Visit } from "./visit.ts";
 
 /** Jumps are followed back to one task this many times. */
@@ -33,6 +34,7 @@ export const joinAll = (frame: Frame, states: readonly (State | undefined)[]): S
 export async function walkWorkflow(frame: Frame, state: State): Promise<State | undefined> {
   const { tasks, onFailure } = frame.plan;
   const { share } = state;
+  const first = frame.stage.steps.length;
   // A failure may come at any point.
   const anyPoint = onFailure.length > 0 ? state.fork() : undefined;
   const { next, leaps } = await walkSteps(frame, state, tasks, (passed) =>
@@ -40,7 +42,13 @@ export async function walkWorkflow(frame: Frame, state: State): Promise<State | 
   );
   if (anyPoint) {
     anyPoint.share = share;
-    for (const task of tasks) mayHaveFailed(frame, anyPoint, task);
+    // A loop or a child may have built a table and removed it again.
+    for (const relation of frame.stage.steps.slice(first).flatMap(({ built }) => built)) {
+      const key = formatTableName(relation.name);
+      if (anyPoint.tables.get(key)?.exists === false)
+        anyPoint.tables.set(key, eitherRelation(relation, undefined));
+    }
+    for (const task of allTasks({ tasks })) mayHaveFailed(frame, anyPoint, task);
     await walkSteps({ ...enter(frame, "(on_failure)"), isOnFailure: true }, anyPoint, onFailure);
   }
   return joinAll(frame, [
@@ -104,7 +112,8 @@ function mayHaveFailed({ stage }: Frame, state: State, task: Task): void {
 async function walkTask(frame: Frame, state: State, task: Task): Promise<Paths> {
   const { stage } = frame;
   if (!task.enabled) return { next: state, leaps: [] };
-  if (stage.until && stage.steps.at(-1)?.task === stage.until) return { leaps: [] };
+  if (stage.isOver) return { leaps: [] };
+  stage.isOver = task === stage.until;
   const visit = new Visit(frame, state, task);
   const { failed, failureMessage } = magicNames(task.name);
   for (const name of namesSetBy(task)) state.values.set(name, anything());
@@ -152,18 +161,15 @@ export async function feed(outer: Frame, state: State, producer: Task): Promise<
 }
 
 async function perform(visit: Visit): Promise<Paths> {
-  const { task, state, frame } = visit;
+  const { task, state } = visit;
   const onward = { next: state, leaps: [] };
   if (task.function === loop) return walkLoop(visit);
   if (task.function === parallel) return walkParallel(visit);
-  const isFaulty = frame.problems.some(({ path }) =>
-    [...task.at.path, "args"].every((key, index) => path[index] === key),
-  );
   const foresee = FORESIGHTS.get(task.function);
   // The task that uses a component speaks for its parts.
   if (task.python && task.component) return onward;
   if (task.python) visit.skip("it runs Python, which may read or write anything");
-  else if (isFaulty) visit.skip("its arguments have problems");
+  else if (visit.isFaulty) visit.skip("its arguments have problems");
   else if (task.function === goto) return walkGoto(visit);
   else if (task.function === executeWorkflow) return walkChild(visit);
   else if (foresee) {
@@ -181,7 +187,11 @@ async function walkParallel(visit: Visit): Promise<Paths> {
   const { task, state } = visit;
   const frame = { ...visit.inside, siblings: task.tasks, ignoresErrors: false };
   const branches = stepsOf(task.tasks);
-  const isSerial = resolve<{ concurrency?: number }>(visit)?.args.concurrency === 1;
+  // Branches may need each other in a circle, which compiling has reported.
+  const isTangled =
+    visit.isFaulty ||
+    frame.problems.some(({ path }) => branches.some(({ at }) => at.path.join() === path.join()));
+  const isSerial = isTangled || resolve<{ concurrency?: number }>(visit)?.args.concurrency === 1;
   const ends = new Map<Task, [start: State, end: State]>();
   const after = (done: readonly Task[]): State => {
     const merged = state.fork();
@@ -191,7 +201,7 @@ async function walkParallel(visit: Visit): Promise<Paths> {
   const names = branches.map(({ name }) => name);
   const leaps: Leap[] = [];
   let share = state.share;
-  for (const branch of withNeeds(names, branches)) {
+  for (const branch of isTangled ? branches : withNeeds(names, branches)) {
     const start = after(isSerial ? [...ends.keys()] : withNeeds(branch.needs, branches));
     const paths = await walkTask(enter(frame, branch.name), start.fork(), branch);
     leaps.push(...paths.leaps);

@@ -4,7 +4,9 @@ import type { Schema } from "../../model/data-type.ts";
 import type { StorageUri } from "../../model/storage-uri.ts";
 import type { DatasetName, TableName } from "../../model/table-name.ts";
 import type { Row } from "../../model/value.ts";
+import type { ObjectStore, StoredObject } from "../../ports/object-store.ts";
 import type { Query, ReadOptions } from "../../ports/warehouse-jobs.ts";
+import { objectsAt } from "../../tasks/storage/objects.ts";
 
 export const NOT_PULLED = "whose schema is not in schemas/ (see `squall table schemas`)";
 
@@ -51,9 +53,22 @@ export interface World {
   tableNamesIn?(dataset: DatasetName): Promise<string[]>;
   hasDataset?(name: DatasetName): Promise<boolean | undefined>;
   /** The first of those that the URI names. Rejects if the bucket is missing. */
-  filesAt?(uri: StorageUri, limit: number): Promise<StorageUri[] | undefined>;
-  columnsOfFile?(uri: StorageUri, options: ReadOptions): Promise<Schema>;
+  filesAt?(uri: StorageUri, limit: number): Promise<StoredObject[] | undefined>;
+  columnsOfFile?(uri: StorageUri, options: ReadOptions): Promise<Schema | undefined>;
   bytesOf?(reads: readonly TableRead[]): Promise<number>;
   /** BigQuery's own verdict. */
   dryRun?(query: Query): Promise<{ readonly schema: Schema; readonly bytesProcessed: number }>;
+}
+
+/** The part of a world that knows of tables and files. */
+export type Stores = Omit<World, "isLocal" | "evaluate">;
+
+export async function firstObjects(
+  store: ObjectStore,
+  uri: StorageUri,
+  limit: number,
+): Promise<StoredObject[]> {
+  const found: StoredObject[] = [];
+  for await (const object of objectsAt(store, uri)) if (found.push(object) >= limit) break;
+  return found;
 }

@@ -32,7 +32,6 @@ export function addPlanCommand(program: Command): void {
       inWorkspace(command, async (workspace) => {
         const { planRun } = await import("../../app/rehearsal/plan.ts");
         const plan = await planRun(workspace, callOf(workflow, flags));
-        if (plan.warnings.length > 0) process.exitCode = 1;
         if (flags.json) return printJson(plan);
         if (!flags.summary) for (const task of plan.tasks) print(`${linesOf(task).join("\n")}\n`);
         printSummary(plan);
