@@ -1,5 +1,6 @@
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
 import type { Problem } from "../../../model/problem.ts";
 import { useApi } from "../../api/environment.tsx";
 import { apiQuery } from "../../api/queries.ts";
@@ -14,8 +15,17 @@ const problemsOf = ({ problems }: { problems: readonly Problem[] }): readonly Pr
 export function useProblems(content: DraftContent): readonly Problem[] | undefined {
   const [settled] = useDebouncedValue(content, SETTLE_MS);
   const options = { placeholderData: keepPreviousData, gcTime: 0 };
-  const check = apiQuery(useApi(), "POST /api/drafts/check", { body: draftBody(settled) }, options);
-  return useQuery({ ...check, select: problemsOf }).data;
+  const [api, call] = [useApi(), { body: draftBody(settled) }];
+  const inText = useQuery({
+    ...apiQuery(api, "POST /api/drafts/check", call, options),
+    select: problemsOf,
+  }).data;
+  // Asked for apart, since it may wait for the warehouse. What it finds does not stop a save.
+  const inSql = useQuery({
+    ...apiQuery(api, "POST /api/drafts/queries", call, options),
+    select: problemsOf,
+  }).data;
+  return useMemo(() => inText && (inSql?.length ? [...inText, ...inSql] : inText), [inText, inSql]);
 }
 
 /** Whether a problem is in the workflow's own text, and not in a file that it names. */
