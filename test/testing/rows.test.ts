@@ -107,6 +107,25 @@ test("types are inferred, taken from a seed, or read with a file", async () => {
   `);
 });
 
+test("a saved schema gives the types and partitions, whatever the table is called there", async () => {
+  const found = await outcomes(
+    `
+    tasks:
+      drop: { function: bigquery.delete, args: { table: ds.sales$20160101 } }
+    tests:
+      - name: saved
+        tables: { ds.sales: [{ day: 2016-01-01 }, { day: 2016-01-02, total: 0.1 }] }
+        expect: { tables: { ds.sales: { columns: [id, day, total], rows: [{ id: null, total: 0.10 }] } } }
+    `,
+    {
+      "squall.yml": "project: p\nenvironments: { prod: { bigquery: { project: real }, names: { p: real } } }",
+      "schemas/real/ds.yml":
+        "sales: { partition_by: day DAY, columns: { id: INT64 NOT NULL, day: DATE, total: NUMERIC } }",
+    },
+  );
+  expect(found).toEqual({ saved: PASSED });
+});
+
 test("order, repeats, counts, absence and files are each held to", async () => {
   const found = await outcomes(`
     tasks:

@@ -11,7 +11,7 @@ import { quote, suggest } from "../../model/suggest.ts";
 import type { Project } from "../project.ts";
 import type { Workspace } from "../workspace.ts";
 import { checkTests } from "./check-tests.ts";
-import { KnownSchemas } from "./known-schemas.ts";
+import { KnownTables } from "./known-tables.ts";
 import { type Miss, missAt, orMisses, type TestResult } from "./report.ts";
 import { Stage } from "./stage.ts";
 import { runTrial } from "./trial.ts";
@@ -33,7 +33,7 @@ interface Suite {
   readonly options: Workspace["options"];
   readonly library: Library;
   readonly environment: EnvironmentSettings;
-  readonly schemas: KnownSchemas;
+  readonly known: KnownTables;
   readonly signal?: AbortSignal;
 }
 
@@ -61,7 +61,7 @@ export async function runTests(
       options,
       library,
       environment,
-      schemas: new KnownSchemas(environment, folder),
+      known: new KnownTables(project, environment, folder),
       signal: call.signal,
     };
     const results: TestResult[] = [];
@@ -73,7 +73,7 @@ export async function runTests(
         call.onResult?.(result);
       }
     } finally {
-      await suite.schemas.close();
+      await suite.known.close();
     }
     return results;
   });
@@ -142,13 +142,13 @@ function casesOf(library: Library, { name: workflow, file, plan, sources }: Work
 }
 
 async function runOnStage(suite: Suite, workflow: string, test: WorkflowTest): Promise<Miss[]> {
-  const { project, library, environment, schemas, signal } = suite;
+  const { project, library, environment, known, signal } = suite;
   const { plan, revision } = library.load(workflow);
   const problems = checkTests(project, library, plan, [test]);
   if (problems.length > 0) throw new ProblemsError(problems);
   return inTemporaryFolder(async (folder) => {
     const stage = await Stage.open({ project, environment, workflow, test, folder });
-    const trial = { plan, revision, test, signal, schemaOf: schemas.of.bind(schemas) };
+    const trial = { plan, revision, test, signal, known };
     const misses = await orMisses(test.at, () => runTrial(stage, trial)).finally(() => stage.close());
     return misses.map((miss) => ({ ...miss, message: stage.mask(miss.message) }));
   });

@@ -10,20 +10,26 @@ import { destinationFor } from "../../tasks/bigquery/destination.ts";
 import { problemAt } from "../typhoon/yaml-values.ts";
 import { hasColumn, inferSchema, rowOf } from "./cells.ts";
 import { locateFixture } from "./fixtures.ts";
+import type { KnownTable } from "./known-tables.ts";
 import type { Stage } from "./stage.ts";
 
 export const declaredSchema = ({ schema }: InputTable): Schema =>
   schema ? parseSchema(schema.kind === "scalar" ? schema.text : printExact(jsonOfNode(schema))) : [];
 
-/** `known` is the real table's schema, where there is one. The test's own `schema` adds to it and overrides it. */
+/** `known` is the real table, where there is one. What the test says adds to it and overrides it. */
 export async function loadInputTable(
   stage: Stage,
   input: InputTable,
-  known: Schema | undefined,
+  known: KnownTable | undefined,
 ): Promise<void> {
   const { name, at, rows, file, options, layout = {} } = input;
-  const schema = overridden(known ? nullable(known) : inferSchema(rows), declaredSchema(input));
-  const destination = destinationFor(stage.services.names.table(name), "overwrite", layout);
+  const schema = overridden(known ? nullable(known.schema) : inferSchema(rows), declaredSchema(input));
+  const {
+    partitionBy = known?.partitionBy,
+    clusterBy = known?.clusterBy,
+    ...place
+  } = destinationFor(stage.services.names.table(name), "overwrite", layout);
+  const destination = { ...place, partitionBy, clusterBy };
   if (file) {
     const reading = { ...options, schema: schema.length > 0 ? schema : undefined };
     const loaded = await stage.load(file.path, locateFixture(stage.project, file), reading, destination);

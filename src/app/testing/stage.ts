@@ -12,7 +12,6 @@ import { Secrets } from "../../engine/secrets.ts";
 import { Names } from "../../expression/names.ts";
 import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
-import { formatTableName } from "../../model/table-name.ts";
 import type { Mail } from "../../ports/mail.ts";
 import type { LoadResult, ReadOptions, TableDestination } from "../../ports/warehouse-jobs.ts";
 import { objectsAt } from "../../tasks/storage/objects.ts";
@@ -23,6 +22,7 @@ import type { Project } from "../project.ts";
 import { pythonHost } from "../python-host.ts";
 import { CannedHttp } from "./canned-http.ts";
 import { FileServers } from "./file-servers.ts";
+import { seedsNamed } from "./known-tables.ts";
 import { LeapingClock } from "./leaping-clock.ts";
 import { connectionsOf, storesFor } from "./python-stores.ts";
 import { scriptedJournal } from "./scripted-journal.ts";
@@ -53,10 +53,8 @@ export class Stage {
     const { environment, test, folder } = setting;
     const names = new Names(environment);
     const clock = new LeapingClock(test.time ?? Date.now());
-    const given = test.tables.map(({ name }) => formatTableName(names.table(name)));
-    const tables = environment.tables.filter(
-      ({ table }) => !given.includes(formatTableName(names.table(formatTableName(table)))),
-    );
+    const replaced = test.tables.flatMap(({ name }) => seedsNamed(environment, name));
+    const tables = environment.tables.filter((seed) => !replaced.includes(seed));
     const data = await openLocalServices({
       environment: { ...environment, tables },
       names,

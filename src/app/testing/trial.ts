@@ -1,10 +1,8 @@
 import type { Plan } from "../../compile/plan.ts";
 import type { WorkflowTest } from "../../compile/workflow-test.ts";
 import { startRun } from "../../engine/index.ts";
-import type { Schema } from "../../model/data-type.ts";
 import type { Place } from "../../model/problem.ts";
 import type { Run, RunEvent } from "../../model/run.ts";
-import type { TableName } from "../../model/table-name.ts";
 import { formatDuration } from "../../model/units.ts";
 import type { Revision } from "../../ports/project-files.ts";
 import { FUNCTIONS } from "../../tasks/index.ts";
@@ -14,6 +12,7 @@ import { loadInputTable } from "./input-tables.ts";
 import { judgeFile, judgeTable } from "./judge-data.ts";
 import { judgeMail, judgeRequests } from "./judge-messages.ts";
 import { judgeEnding, judgeParameters } from "./judge-run.ts";
+import type { KnownTables } from "./known-tables.ts";
 import type { LeapingClock } from "./leaping-clock.ts";
 import { firstOf, type Miss, missAt, orMisses, shortened } from "./report.ts";
 import type { Stage } from "./stage.ts";
@@ -24,8 +23,7 @@ export interface Trial {
   readonly plan: Plan;
   readonly revision: Revision;
   readonly test: WorkflowTest;
-  /** Of the real table, where that is known with no network. */
-  schemaOf(table: TableName): Promise<Schema | undefined>;
+  readonly known: KnownTables;
   readonly signal?: AbortSignal;
 }
 
@@ -71,13 +69,12 @@ function noteSecrets({ secrets }: Stage, { plan, test }: Trial): void {
   }
 }
 
-async function giveInputs(stage: Stage, { test, schemaOf }: Trial): Promise<Miss[]> {
+async function giveInputs(stage: Stage, { test, known }: Trial): Promise<Miss[]> {
   const misses: Miss[] = [];
   const give = async (at: Place, work: () => Promise<void>): Promise<void> =>
     void misses.push(...(await orMisses(at, () => work().then(() => []))));
   for (const table of test.tables) {
-    const name = stage.services.names.table(table.name);
-    await give(table.at, async () => loadInputTable(stage, table, await schemaOf(name)));
+    await give(table.at, async () => loadInputTable(stage, table, await known.find(table.name)));
   }
   for (const file of test.files)
     await give(file.at, async () => stage.writeFile(file.name, await bytesOf(stage.project, file)));

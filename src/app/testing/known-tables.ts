@@ -1,0 +1,56 @@
+import type { EnvironmentSettings } from "../../compile/project-settings.ts";
+import { Names } from "../../expression/names.ts";
+import { schemaOf } from "../../googlesql/statements/definitions.ts";
+import { formatTableName } from "../../model/table-name.ts";
+import type { TableInfo } from "../../ports/warehouse.ts";
+import { type DataServices, openLocalServices } from "../data-services.ts";
+import type { Project } from "../project.ts";
+import { SchemaFiles } from "../rehearsal/schema-files.ts";
+
+export type KnownTable = Pick<TableInfo, "schema" | "partitionBy" | "clusterBy">;
+
+/** The environment's seeds that a name, as a workflow writes it, stands for. */
+export function seedsNamed(environment: EnvironmentSettings, name: string): EnvironmentSettings["tables"] {
+  const names = new Names(environment);
+  const actual = (text: string): string => formatTableName(names.table(text));
+  return environment.tables.filter(({ table }) => actual(formatTableName(table)) === actual(name));
+}
+
+/** What the project's files say of tables. A seed is loaded once for all tests, in a warehouse of its own. */
+export class KnownTables {
+  private readonly saved: SchemaFiles;
+  private seeds?: Promise<DataServices>;
+
+  constructor(
+    private readonly project: Project,
+    private readonly environment: EnvironmentSettings,
+    private readonly directory: string,
+  ) {
+    this.saved = new SchemaFiles(project.files);
+  }
+
+  async find(name: string): Promise<KnownTable | undefined> {
+    const { environment, directory } = this;
+    if (seedsNamed(environment, name).length === 0) return this.findSaved(name);
+    const names = new Names(environment);
+    this.seeds ??= openLocalServices({ environment, names, directory });
+    return (await this.seeds).warehouse.describeTable(names.table(name));
+  }
+
+  async close(): Promise<void> {
+    await (await this.seeds)?.warehouse.close();
+  }
+
+  /** A schema is saved under the name that the table has in the environment that it came from. */
+  private findSaved(name: string): KnownTable | undefined {
+    const [saved] = [...this.project.environments().values()].flatMap(
+      (environment) => this.saved.find(new Names(environment).table(name)) ?? [],
+    );
+    if (!saved) return undefined;
+    const { columns, partitioning, clusterBy } = saved.definition;
+    const schema = schemaOf(columns);
+    const isByColumn =
+      partitioning?.kind === "time" && schema.some(({ name }) => name === partitioning.column);
+    return { schema, clusterBy, partitionBy: isByColumn ? partitioning : undefined };
+  }
+}
