@@ -32,7 +32,7 @@ test("a failure exits with 1, and is in the JUnit report", async () => {
     "--env",
     "prod",
   ]);
-  expect([status, stderr]).toEqual([1, expect.stringContaining("--env prod has no effect")]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining("--env other has no effect")]);
   expect(stdout).toMatch(
     /✗ broken.*not valid YAML.*✓ w: stops.*✗ w: goes on \\x02.*w.yml:6: The run failed.*1 test passed, 2 failed/s,
   );

@@ -2,12 +2,13 @@ import { gunzipSync } from "node:zlib";
 import { structuredPatch } from "diff";
 import type { ExpectedFile, ExpectedTable } from "../../compile/workflow-test.ts";
 import type { Mapping } from "../../compile/yaml-tree.ts";
+import type { Schema } from "../../model/data-type.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import { tableInSql } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import type { Row } from "../../model/value.ts";
 import type { RowStream } from "../../ports/warehouse.ts";
-import { positionsIn, rowOf } from "./cells.ts";
+import { hasColumn, inferSchema, positionsIn, rowOf } from "./cells.ts";
 import { rowsInFixture } from "./fixtures.ts";
 import { firstOf, type Mask, type Miss, missAt, shortened } from "./report.ts";
 import { diffRows } from "./row-diff.ts";
@@ -52,13 +53,12 @@ export async function judgeTable(stage: Stage, expected: ExpectedTable): Promise
   return judgeRows(stage, expected, await stream);
 }
 
-async function judgeRows(
-  { project, mask }: Stage,
-  expected: ExpectedTable,
-  stream: RowStream,
-): Promise<Miss[]> {
-  const { name, at, file, count, columns } = expected;
-  const wanted = file ? rowsInFixture(project, file) : expected.rows;
+const rowsWanted = ({ project }: Stage, { file, rows }: ExpectedTable): readonly Mapping[] | undefined =>
+  file ? rowsInFixture(project, file) : rows;
+
+async function judgeRows(stage: Stage, expected: ExpectedTable, stream: RowStream): Promise<Miss[]> {
+  const { name, at, count, columns } = expected;
+  const wanted = rowsWanted(stage, expected);
   const most = wanted ? wanted.length + MOST_SURPLUS : 0;
   const rows: Row[] = [];
   let total = 0;
@@ -73,7 +73,11 @@ async function judgeRows(
       ? [`has the columns ${names}, and should have ${columns.join(", ")}.`]
       : [],
     count === undefined ? [] : miscount(count),
-    !wanted ? [] : total > most ? miscount(wanted.length) : compareRows(expected, wanted, stream, rows, mask),
+    !wanted
+      ? []
+      : total > most
+        ? miscount(wanted.length)
+        : compareRows(expected, wanted, stream, rows, stage.mask),
   ];
   return faults.flatMap(([summary, ...diff]) => (summary ? missAt(at, `${name} ${summary}`, ...diff) : []));
 }
@@ -124,21 +128,24 @@ export async function judgeContents(stage: Stage, expected: ExpectedFile, bytes:
       missAt(at, `${name} does not contain ${quote(part)}. It has:`, ...excerpt(found, stage.mask)),
     );
   if (!options) return misses;
-  if (bytes.length === 0) return [...misses, ...(await judgeEmpty(stage, expected))];
+  const wanted = rowsWanted(stage, expected);
+  // With no bytes it has no rows, and no columns to hold the expected ones to.
+  if (bytes.length === 0)
+    return wanted?.length || expected.count || expected.columns ? [missAt(at, `${name} is empty.`)] : misses;
   await stage.load(name, bytes, options, SCRATCH);
-  return [
-    ...misses,
-    ...(await judgeRows(stage, expected, await stage.services.warehouse.readRows(SCRATCH.table))),
-  ];
+  const { schema, pages } = await stage.services.warehouse.readRows(SCRATCH.table);
+  const stream = { schema: withFractions(schema, wanted ?? []), pages };
+  return [...misses, ...(await judgeRows(stage, expected, stream))];
 }
 
-/** A file with no bytes has no rows, and no columns to hold the expected ones to. */
-async function judgeEmpty(
-  { project }: Stage,
-  { name, at, rows, file, count, columns }: ExpectedFile,
-): Promise<Miss[]> {
-  const wantsMore = (file ? rowsInFixture(project, file) : rows)?.length || count || columns;
-  return wantsMore ? [missAt(at, `${name} is empty.`)] : [];
+/** In a file, floats that happen to be whole look like integers. */
+function withFractions(schema: Schema, wanted: readonly Mapping[]): Schema {
+  const floats = inferSchema(wanted).filter(({ type }) => type.kind === "FLOAT64");
+  return schema.map((column) =>
+    column.type.kind === "INT64" && hasColumn(floats, column.name)
+      ? { ...column, type: { kind: "FLOAT64" } }
+      : column,
+  );
 }
 
 function textOf(bytes: Buffer): string {
