@@ -55,6 +55,8 @@ export class Foresight {
           );
         }
         const metadata = metadataRelation(parts, naming);
+        if (parts.length > 3 && !metadata && !this.visit.stage.world.isLocal)
+          throw new Unknowable(`it reads ${parts.join(".")}, which is in another catalog`);
         const name = metadata?.name ?? tableNameIn(naming, parts);
         const isTarget = this.target && formatTableName(this.target.name) === formatTableName(name);
         const [relation] = this.use(name, () => [

@@ -13,6 +13,7 @@ import { parallel } from "../../tasks/flow/parallel.ts";
 import { assumeDone, resolve } from "./arguments.ts";
 import { beginningsOf, widenAssigned } from "./beliefs.ts";
 import { walkChild } from "./child.ts";
+import type { Step } from "./findings.ts";
 import { enter, type Frame, type Leap, type Paths } from "./frame.ts";
 import { FORESIGHTS } from "./functions.ts";
 import { walkGoto } from "./goto.ts";
@@ -33,23 +34,13 @@ export const joinAll = (frame: Frame, states: readonly (State | undefined)[]): S
 /** Walks a workflow's tasks, and then those for its failure. Gives the state in which a run succeeds. */
 export async function walkWorkflow(frame: Frame, state: State): Promise<State | undefined> {
   const { tasks, onFailure } = frame.plan;
-  const { share } = state;
+  const before = onFailure.length > 0 ? state.fork() : undefined;
   const first = frame.stage.steps.length;
-  // A failure may come at any point.
-  const anyPoint = onFailure.length > 0 ? state.fork() : undefined;
-  const { next, leaps } = await walkSteps(frame, state, tasks, (passed) =>
-    anyPoint?.join(passed, beginningsOf(frame)),
-  );
-  if (anyPoint) {
-    anyPoint.share = share;
-    // A loop or a child may have built a table and removed it again.
-    for (const relation of frame.stage.steps.slice(first).flatMap(({ built }) => built)) {
-      const key = formatTableName(relation.name);
-      if (anyPoint.tables.get(key)?.exists === false)
-        anyPoint.tables.set(key, eitherRelation(relation, undefined));
-    }
-    for (const task of allTasks({ tasks })) mayHaveFailed(frame, anyPoint, task);
-    await walkSteps({ ...enter(frame, "(on_failure)"), isOnFailure: true }, anyPoint, onFailure);
+  const { next, leaps } = await walkSteps(frame, state, tasks);
+  if (before) {
+    const ends = [next, ...leaps.map((leap) => leap.state)];
+    const failed = atAnyPoint(frame, before, ends, frame.stage.steps.slice(first));
+    await walkSteps({ ...enter(frame, "(on_failure)"), isOnFailure: true }, failed, onFailure);
   }
   return joinAll(frame, [
     next,
@@ -57,13 +48,28 @@ export async function walkWorkflow(frame: Frame, state: State): Promise<State | 
   ]);
 }
 
+/** What holds after a failure anywhere between `start` and the ends of the steps. */
+function atAnyPoint(
+  frame: Frame,
+  start: State,
+  ends: readonly (State | undefined)[],
+  steps: readonly Step[],
+): State {
+  const { share } = start;
+  const state = Object.assign(joinAll(frame, [start, ...ends]) ?? start, { share });
+  // A table may have been built and then changed or removed.
+  for (const relation of steps.flatMap(({ built }) => built)) {
+    const key = formatTableName(relation.name);
+    const last = state.tables.get(key);
+    if (last) state.tables.set(key, eitherRelation(last, relation));
+  }
+  widenAssigned(frame, state, frame.plan.tasks);
+  for (const task of allTasks({ tasks: frame.plan.tasks })) mayHaveFailed(frame, state, task);
+  return state;
+}
+
 /** Always takes the earliest task that a path has reached, so that paths which meet there go on as one. */
-export async function walkSteps(
-  outer: Frame,
-  state: State,
-  tasks: readonly Task[],
-  onPassed?: (state: State) => void,
-): Promise<Paths> {
+export async function walkSteps(outer: Frame, state: State, tasks: readonly Task[]): Promise<Paths> {
   const frame = { ...outer, siblings: tasks };
   const steps = stepsOf(tasks);
   const arrived = new Map([[0, state]]);
@@ -77,7 +83,6 @@ export async function walkSteps(
     const count = (visits.get(index) ?? 0) + 1;
     visits.set(index, count);
     const paths = await walkTask(enter(frame, count === 1 ? task.name : `${task.name}#${count}`), here, task);
-    for (const path of [paths.next, ...paths.leaps.map((leap) => leap.state)]) if (path) onPassed?.(path);
     if (paths.next) arrive(index + 1, paths.next);
     const isOnlyPath = !paths.next && paths.leaps.length === 1 && arrived.size === 0;
     for (const leap of paths.leaps) {
