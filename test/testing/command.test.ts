@@ -30,7 +30,7 @@ test("a failure exits with 1, and is in the JUnit report", async () => {
     "--junit",
     "out/report.xml",
     "--env",
-    "prod",
+    "other",
   ]);
   expect([status, stderr]).toEqual([1, expect.stringContaining("--env other has no effect")]);
   expect(stdout).toMatch(
