@@ -9,7 +9,7 @@ import { quote, suggest } from "../model/suggest.ts";
 import { type Code, PythonError, type SampleResult } from "../ports/python.ts";
 import { parseTime } from "../schedule/ticks.ts";
 import { withPython } from "./python-check.ts";
-import { Rehearsal } from "./rehearsal.ts";
+import { defaultsFor } from "./rehearsal/defaults.ts";
 import type { Workspace } from "./workspace.ts";
 
 // Evaluating tasks' arguments against a made-up batch. No task's function is called.
@@ -102,7 +102,7 @@ function withSampler<T>(
   work: (sample: Sampler) => Promise<T>,
 ): Promise<T> {
   const now = workspace.clock.now();
-  const rehearsal = new Rehearsal(plan, workspace.environment, now);
+  const defaults = defaultsFor(plan, workspace.environment, now);
   const timeOr = (text: string | undefined, fallback: string): string =>
     text === undefined ? fallback : wallClock(parseTime(text, plan.timezone), plan.timezone);
 
@@ -124,7 +124,7 @@ function withSampler<T>(
       number: trial.batchNumber,
       wanted: trial.expected,
       interval: { ...scheduled, times },
-      inserts: resolveInserts([task], () => rehearsal.lookupFor(task).lookup),
+      inserts: resolveInserts([task], () => defaults.lookupFor(task)),
     });
     return JSON.parse(JSON.stringify(results), (_, part) =>
       typeof part === "string" ? session.mask(part) : part,
@@ -134,7 +134,7 @@ function withSampler<T>(
     workspace,
     workspace.project.library(),
     async (session) => {
-      for (const secret of secretValues(plan, rehearsal)) session.printed.addPassword(secret);
+      for (const secret of defaults.secrets) session.printed.addPassword(secret);
       const enabled = { ...plan, tasks: plan.tasks.map((task) => ({ ...task, enabled: true })) };
       const problems = await session.define(enabled, pythonInterval(plan, now, now));
       if (problems.length > 0) throw new ProblemsError(problems);
@@ -142,13 +142,4 @@ function withSampler<T>(
     },
     show,
   );
-}
-
-function secretValues({ parameters, tasks: [task] }: Plan, rehearsal: Rehearsal): string[] {
-  const secrets = [...parameters.values()].filter(({ type }) => type === "secret");
-  return secrets.flatMap(({ name }) => {
-    const { lookup, usedStandIn } = rehearsal.lookupFor(task as Task);
-    const { cell } = lookup(name).value;
-    return usedStandIn() ? [] : `${cell}`;
-  });
 }
