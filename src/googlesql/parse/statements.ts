@@ -28,6 +28,7 @@ function statementBody(cursor: Cursor): StatementBody {
     "EXPORT MODEL",
     "EXPORT TABLE",
     "UNDROP",
+    "GRAPH",
   );
   if (lacking) throw unsupported(lacking, at);
   const body = transaction(cursor) ?? scripting(cursor) ?? manipulation(cursor);
