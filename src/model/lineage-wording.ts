@@ -75,7 +75,7 @@ function sentencesOf({ links, unknown }: Hop, from: LineageNode, to: LineageNode
   const others = [
     ...listing(
       "rows",
-      (columns) => `Rows for ${target} are picked, joined, grouped or ordered by ${columns}`,
+      (columns) => `Rows shaped by ${columns}`,
     ),
     ...listing("inserted", (columns) => `Takes ${columns} as a parameter`),
     ...listing("named", (columns) => `Names ${columns}, to no effect on the result`),

@@ -192,6 +192,7 @@ function insertion({ end: from, columns }: Inserted, to: End): Flow {
 function untracedPart(step: Step): Untraced | undefined {
   const { workflow, task, effects, statements, isOpaque } = step;
   const reason = step.unchecked.at(-1) ?? step.problems[0]?.cause;
-  const isBlank = effects.length === 0 && statements.length === 0;
+  const readsUnseen = step.unbound !== undefined && !effects.some(({ action }) => action === "read");
+  const isBlank = readsUnseen || (effects.length === 0 && statements.length === 0);
   return reason !== undefined && (isOpaque || isBlank) ? { workflow, task: task.name, reason } : undefined;
 }

@@ -8,7 +8,9 @@ import type { Step } from "../rehearsal/findings.ts";
 // Holes in a name. No name holds a control character.
 const DIGITS = "\u0001";
 const ANYTHING = "\u0002";
-const HOLES = new RegExp(`[${DIGITS}${ANYTHING}]+`, "g");
+const HOLES = new RegExp(`[${DIGITS}${ANYTHING}]+`, "g");/** `2016<var_month>` belongs with `<var_year><var_month>`. */
+const NUMBER_WITH_HOLE = new RegExp(`(?<![A-Za-z\\d])\\d*${DIGITS}[\\d${DIGITS}]*`, "g");
+
 /** A wildcard, what only a run gives, and what a folder holds. */
 const OPEN_PARTS = /\*|<var_[^>]*>|(?<=^gs:.*\/)$/g;
 
@@ -83,7 +85,7 @@ export class Families {
       const filled = template
         .map((part) => (typeof part === "string" ? part : inserted(part, step)))
         .join("");
-      const pattern = tailOf(this.withHoles(template, step));
+      const pattern = tailOf(this.withHoles(template, step)).replace(NUMBER_WITH_HOLE, DIGITS);
       if (pattern !== tailOf(filled) && hasStem(pattern)) this.patternsByTail.set(tailOf(filled), pattern);
     }
     for (const { name } of [...namesIn(args, "item"), ...namesIn(args, "target")])

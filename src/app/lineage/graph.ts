@@ -1,4 +1,3 @@
-import { sameName } from "../../googlesql/statements/definitions.ts";
 import type { ColumnLink, LineageEdge, LineageNode, TaskPlace, Untraced } from "../../model/lineage.ts";
 import type { Family } from "./families.ts";
 
@@ -96,9 +95,10 @@ export class Graph {
     if (typeof links !== "string") return { ...edge, links, unknown };
     const given = from.columns ?? this.nodes.get(from.id)?.columns;
     const taken = to.columns ?? this.nodes.get(to.id)?.columns ?? [];
+    const spellings = new Map(taken.map((name) => [name.toLowerCase(), name]));
     const isPositional = links === "by position" && given?.length === taken.length;
     const values = given?.map((name, index): ColumnLink => {
-      const twin = isPositional ? taken[index] : taken.find((each) => sameName(each, name));
+      const twin = isPositional ? taken[index] : spellings.get(name.toLowerCase());
       return { from: name, to: twin ?? name, use: "value" };
     });
     return {
