@@ -36,7 +36,7 @@ export function hopTitle({ by, kind }: Pick<Hop, "by" | "kind">): string {
 /** A reason is a clause, or the message of a fault. */
 export const asSentence = (reason: string): string =>
   reason
-    .replace(/^(?:it|its|only|the) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))
+    .replace(/^(?:it|its|only|the|those) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))
     .replace(/(?<![.?])$/, ".");
 
 export const describeUntraced = ({ workflow, task, reason }: Untraced): string =>
@@ -50,7 +50,8 @@ export function involvementsOf(hops: readonly Hop[], nodes: readonly LineageNode
     const [title, from, to] = [hopTitle(hop), byId.get(hop.from), byId.get(hop.to)];
     const known = byTitle.get(title) ?? { ...hop, title, sentences: [] };
     const callers = [...new Set([...known.callers, ...hop.callers])];
-    const sentences = [...known.sentences, ...(from && to ? sentencesOf(hop, from, to) : [])];
+    const all = [...known.sentences, ...(from && to ? sentencesOf(hop, from, to) : [])];
+    const sentences = [...new Map(all.map((sentence) => [sentence.text, sentence])).values()];
     byTitle.set(title, { by: hop.by, title, distance: known.distance, callers, sentences });
   }
   return [...byTitle.values()];
@@ -73,10 +74,7 @@ function sentencesOf({ links, unknown }: Hop, from: LineageNode, to: LineageNode
     carriesValue: !link.indirect,
   });
   const others = [
-    ...listing(
-      "rows",
-      (columns) => `Rows shaped by ${columns}`,
-    ),
+    ...listing("rows", (columns) => `Rows shaped by ${columns}`),
     ...listing("inserted", (columns) => `Takes ${columns} as a parameter`),
     ...listing("named", (columns) => `Names ${columns}, to no effect on the result`),
   ];

@@ -150,6 +150,40 @@ describe("a column", () => {
     ]);
   });
 
+  test("is read from a CSV file by position, also where the file's arrival starts the workflow", async () => {
+    const { breaks } = projectOf({
+      sender: {
+        send: task("bigquery.export", { table: "raw.customers", uri: "gs://reports/in/c_<var_date>.csv" }),
+      },
+      taker: {
+        triggers: { arrival: { storage: "gs://reports/in/*.csv", parameters: { var_file: "uri" } } },
+        parameters: { var_file: { type: "string", value: "gs://reports/sample.csv" } },
+        tasks: {
+          take: task("bigquery.load", {
+            uri: "<var_file>",
+            table: "sales.c",
+            schema: { a: "INT64", b: "STRING", c: "STRING" },
+          }),
+        },
+      },
+    });
+    expect(await breaks("raw.customers.name")).toEqual([
+      "send: raw.customers > gs://reports/in/c_*.csv name>name",
+      "same: gs://reports/in/c_*.csv > gs://reports/in/*.csv name>name",
+      "take: gs://reports/in/*.csv > sales.c name>b",
+    ]);
+  });
+
+  test("is fed by the request whose pages are loaded", async () => {
+    const { fedBy } = projectOf({
+      w: {
+        fetch: task("http.request", { url: "https://example.com/orders" }),
+        stage: { ...task("bigquery.load", { table: "sales.staged" }), input: "fetch" },
+      },
+    });
+    expect(await fedBy("sales.staged")).toContain("stage: GET https://example.com/orders > sales.staged");
+  });
+
   test("in a cycle ends", async () => {
     const { breaks } = projectOf({
       there: {
@@ -219,6 +253,26 @@ describe("names that vary", () => {
     ]);
   });
 
+  test("are one family however a caller spells a number, and in a dated folder", async () => {
+    const { breaks } = projectOf({
+      child: {
+        parameters: { var_period: { type: "string", value: "201602" } },
+        tasks: {
+          out: task("bigquery.export", { table: "raw.orders", uri: "gs://reports/o_<var_period>.csv" }),
+          keep: task("storage.copy", {
+            uri: "gs://reports/fixed.csv",
+            to_uri: "gs://reports/<var_date>/old/",
+          }),
+        },
+      },
+      parent: { call: call("child", { arguments: { var_period: "2016<var_month>" } }) },
+    });
+    expect(await breaks("raw.orders")).toEqual(["out: raw.orders > gs://reports/o_*.csv"]);
+    expect(await breaks("gs://reports/fixed.csv")).toEqual([
+      "keep: gs://reports/fixed.csv > gs://reports/*/old/fixed.csv",
+    ]);
+  });
+
   test("in a shared child are its callers', whose data stays apart", async () => {
     const required = { type: "string", required: true };
     const { breaks, of } = projectOf({
@@ -281,6 +335,15 @@ describe("what cannot be traced", () => {
   });
 });
 
+test("a long chain of workflows that have never run keeps its columns, in whatever order the files come", async () => {
+  const link = (n) => [
+    `w${100 - n}`,
+    { t: into(`sales.t${n + 1}`, `SELECT amount FROM ${n ? `sales.t${n}` : "raw.orders"}`) },
+  ];
+  const { breaks } = projectOf(Object.fromEntries(Array.from({ length: 30 }, (_, n) => link(n))));
+  expect((await breaks("raw.orders.amount")).at(-1)).toBe("t: sales.t29 > sales.t30 amount>amount");
+});
+
 test("a workflow that the caller may not see leaves no trace, nor do its calls of one that they may", async () => {
   const { scope, breaks, of } = projectOf(
     {
@@ -313,7 +376,7 @@ test("a name is taken as people write it, and a wrong one gets a suggestion", as
   expect((await of("customers.name")).focus).toEqual({ node: "shop:raw.customers", column: "name" });
   await expect(of("orders")).rejects.toThrow("may be more than one table");
   await expect(of("raw.orders.amont")).rejects.toMatchObject({ remedy: "Did you mean amount?" });
-  await expect(of({})).rejects.toThrow("Lineage is of one thing");
+  await expect(of({})).rejects.toThrow("Say what to trace");
 });
 
 test("the API answers as its description says, and follows an edit", async () => {

@@ -1,5 +1,4 @@
 import { entriesOf, fixedText, namesIn } from "../../compile/argument.ts";
-import { magicNames } from "../../expression/built-ins.ts";
 import { type BoundStatement, traceScript } from "../../googlesql/lineage/index.ts";
 import type { ColumnLink, Untraced } from "../../model/lineage.ts";
 import { load } from "../../tasks/bigquery/load.ts";
@@ -9,7 +8,7 @@ import type { Step } from "../rehearsal/findings.ts";
 import { lastingEnd, namesOf, ownEnd } from "./ends.ts";
 import type { Families } from "./families.ts";
 import type { Contribution, End, Flow } from "./graph.ts";
-import { type Inserted, mentionsIn, Parameters } from "./parameters.ts";
+import { type Inserted, mentionsOf, Parameters } from "./parameters.ts";
 import { type EndOf, flowsOfSql, flowsOfViews } from "./sql-flows.ts";
 
 /** What one workflow's rehearsal adds to the graph. */
@@ -51,7 +50,7 @@ class StepReader {
       this.parameters.pass(step);
       return () => ({ ...common, flows: [] });
     }
-    const mentions = mentionsIn(task.args, callers).map((mention) => ({
+    const mentions = mentionsOf(step).map((mention) => ({
       mention,
       sources: this.parameters.sourcesOf(mention),
     }));
@@ -86,7 +85,10 @@ class StepReader {
   }
 
   private touched(step: Step, inserted: readonly Inserted[]): Touched {
-    const effects = step.effects.filter((effect) => bearsData(effect, step));
+    const arrivals = this.families
+      .arrivalsFor(step)
+      .map((name): Effect => ({ kind: "file", action: "read", name }));
+    const effects = [...step.effects.filter((effect) => bearsData(effect, step)), ...arrivals];
     const targets = [...namesIn(step.task.args, "target"), ...namesIn(step.task.args, "item")];
     // A request is where data comes from if its reply is kept, and else where data ends.
     const keepsReply = effects.length + targets.length > 1;
@@ -106,14 +108,14 @@ class StepReader {
     const result = target
       ? ownEnd(step, upstream, { kind: "parameter", name: target.name, columns })
       : taskEnd(step, upstream);
-    const { output, return: returned } = magicNames(step.task.name);
-    for (const name of target ? [target.name, output, returned] : []) this.parameters.set(step, name, result);
-    return {
-      inputs,
-      written,
-      result,
-      outputs: [...written.values(), ...(target || written.size === 0 ? [result] : [])],
-    };
+    const outputs = [...written.values(), ...(target || written.size === 0 ? [result] : [])];
+    if (target) this.parameters.set(step, target.name, result);
+    // The output of a task that writes or waits is only a name.
+    const given = outputs.find(
+      ({ kind }) => kind === "http" || (kind === result.kind && upstream.length > 0),
+    );
+    if (given && step.task.function !== wait) this.parameters.setOutput(step, given);
+    return { inputs, written, result, outputs };
   }
 
   private endOf({ kind, name, schema }: Effect, step: Step, upstream: readonly End[]): End {
@@ -192,7 +194,7 @@ function insertion({ end: from, columns }: Inserted, to: End): Flow {
 function untracedPart(step: Step): Untraced | undefined {
   const { workflow, task, effects, statements, isOpaque } = step;
   const reason = step.unchecked.at(-1) ?? step.problems[0]?.cause;
-  const readsUnseen = step.unbound !== undefined && !effects.some(({ action }) => action === "read");
-  const isBlank = readsUnseen || (effects.length === 0 && statements.length === 0);
+  const isBlank =
+    !effects.some(({ action }) => action === "read") && (statements.length === 0 || step.unbound);
   return reason !== undefined && (isOpaque || isBlank) ? { workflow, task: task.name, reason } : undefined;
 }

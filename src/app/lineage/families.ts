@@ -2,13 +2,15 @@ import { RE2JS } from "re2js";
 import { type Argument, entriesOf, fixedText, leavesOf, namesIn } from "../../compile/argument.ts";
 import type { Plan, Task } from "../../compile/plan.ts";
 import { BUILT_IN_NAMES, TASK_ID } from "../../expression/built-ins.ts";
-import type { Reference, Template } from "../../expression/template.ts";
+import { loneReference, type Reference, type Template } from "../../expression/template.ts";
+import { formatStorageUri } from "../../model/storage-uri.ts";
 import type { Step } from "../rehearsal/findings.ts";
 
 // Holes in a name. No name holds a control character.
 const DIGITS = "\u0001";
 const ANYTHING = "\u0002";
-const HOLES = new RegExp(`[${DIGITS}${ANYTHING}]+`, "g");/** `2016<var_month>` belongs with `<var_year><var_month>`. */
+const HOLES = new RegExp(`[${DIGITS}${ANYTHING}]+`, "g");
+/** `2016<var_month>` belongs with `<var_year><var_month>`. */
 const NUMBER_WITH_HOLE = new RegExp(`(?<![A-Za-z\\d])\\d*${DIGITS}[\\d${DIGITS}]*`, "g");
 
 /** A wildcard, what only a run gives, and what a folder holds. */
@@ -94,10 +96,25 @@ export class Families {
 
   of(name: string): Family {
     const tail = tailOf(name);
-    const pattern = this.patternsByTail.get(tail);
-    if (!pattern || !name.endsWith(tail)) return Family.of(name);
-    const whole = (name.slice(0, name.length - tail.length) + pattern).replace(OPEN_PARTS, ANYTHING);
-    return new Family(whole, name.replace(OPEN_PARTS, "0"));
+    // A task may be given only the folder of the file that it writes.
+    const known = [tail, tail.replace(/[^/]*$/, "")].find((each) => this.patternsByTail.has(each));
+    if (known === undefined || !name.endsWith(tail)) return Family.of(name);
+    const whole =
+      name.slice(0, name.length - tail.length) + this.patternsByTail.get(known) + tail.slice(known.length);
+    return new Family(whole.replace(OPEN_PARTS, ANYTHING), name.replace(OPEN_PARTS, "0"));
+  }
+
+  /** The files whose arrival starts the workflow, if the task is given the one that did. */
+  arrivalsFor({ workflow, task, callers }: Step): string[] {
+    const triggers = callers.length > 0 ? [] : (this.plans.get(workflow)?.triggers ?? []);
+    const given = leavesOf(task.args).flatMap(
+      (leaf) => (leaf.kind === "text" && leaf.field === "uri" && loneReference(leaf.template)?.name) || [],
+    );
+    return triggers.flatMap(({ source, parameters }) =>
+      source.kind === "storage" && given.some((name) => parameters[name] === "uri")
+        ? formatStorageUri(source.pattern)
+        : [],
+    );
   }
 
   private withHoles(template: Template, step: Step): string {

@@ -1,4 +1,5 @@
 import type { ColumnLink, LineageEdge, LineageNode, TaskPlace, Untraced } from "../../model/lineage.ts";
+import { shortName } from "../../model/lineage-wording.ts";
 import type { Family } from "./families.ts";
 
 /** A node, as one task knows it. */
@@ -104,7 +105,7 @@ export class Graph {
     return {
       ...edge,
       links: [{ use: "rows" }, ...(values ?? [])],
-      unknown: values ? unknown : `the columns of ${from.name} are not known`,
+      unknown: values ? unknown : `those of ${shortName(from)} are not known`,
     };
   }
 }

@@ -17,10 +17,7 @@ export async function lineageOf(
     return follow(graph, resolve(graph, workspace.names, node, column));
   }
   if (workflow === undefined || node !== undefined || column !== undefined)
-    throw new UsageError(
-      "Lineage is of one thing.",
-      "Name a table, perhaps with a column, or else a workflow.",
-    );
+    throw new UsageError("Say what to trace.", "Name a table, perhaps with a column, or else a workflow.");
   if (library.named(workflow).length === 0 || !sight.mayView(workflow))
     throw new NotFoundError(
       `No workflow is named ${quote(workflow)}.`,

@@ -7,6 +7,7 @@ import {
   referencesOf,
 } from "../../compile/argument.ts";
 import type { Task } from "../../compile/plan.ts";
+import { magicNames } from "../../expression/built-ins.ts";
 import { sameName } from "../../googlesql/statements/definitions.ts";
 import type { Step } from "../rehearsal/findings.ts";
 import type { End } from "./graph.ts";
@@ -27,7 +28,13 @@ type Callers = readonly { readonly task: Task }[];
 const keyOf = (callers: Callers, name: string): string =>
   [...callers.map(({ task }) => task.name), name].join("/");
 
-export function mentionsIn(argument: Argument | undefined, callers: Callers): Mention[] {
+/** Those in its arguments, and the outputs of the tasks whose batches it runs on. */
+export function mentionsOf({ task, callers }: Step): Mention[] {
+  const batches = task.input.map((producer) => ({ key: keyOf(callers, magicNames(producer).output) }));
+  return [...mentionsIn(task.args, callers), ...batches];
+}
+
+function mentionsIn(argument: Argument | undefined, callers: Callers): Mention[] {
   return leavesOf(argument).flatMap((leaf) => {
     const references = referencesOf(leaf).map(({ reference }) => reference);
     const variables = namesReadBy(leaf)
@@ -49,6 +56,11 @@ export class Parameters {
   set({ callers, task }: Step, name: string, end: End): void {
     const key = keyOf(callers, name);
     this.setters.set(key, (this.setters.get(key) ?? new Map()).set(task, end));
+  }
+
+  setOutput(step: Step, end: End): void {
+    const names = magicNames(step.task.name);
+    for (const name of [names.output, names.return]) this.set(step, name, end);
   }
 
   /** For a call of a child: its arguments, what it inherits, and its outputs. */
