@@ -43,7 +43,10 @@ export class Graph {
     for (const { to } of flows) this.add(to);
     for (const { from } of flows) if (!this.nodes.get(from.id)?.columns) this.add(from);
     const all = [...flows, ...betweenKin(flows)];
-    this.spreadColumns(all.filter(({ links }) => typeof links === "string"));
+    const copies = all.filter(({ links }) => typeof links === "string");
+    this.spreadColumns(copies.map(({ from, to }) => [from, to]));
+    // All that is known of a file from outside is the table that it is loaded into.
+    this.spreadColumns(copies.filter(({ to }) => to.family).map(({ from, to }) => [to, from]));
     this.edges = all.map((flow) => this.toEdge(flow));
     for (const { from, to, links } of this.edges) {
       this.addColumns(
@@ -75,17 +78,15 @@ export class Graph {
     this.nodes.set(id, { ...node, columns: [...order].flatMap((key) => columns.get(key) ?? []) });
   }
 
-  /** Gives a node whose columns are not known those of one that it is a copy of, or that is a copy of it. */
-  private spreadColumns(copies: readonly Merged[]): void {
-    for (let known = -1, now = 0; now > known; ) {
-      known = now;
-      for (const { from, to } of copies) {
-        const [source, target] = [this.nodes.get(from.id), this.nodes.get(to.id)];
-        const isBack = to.kind !== "mail" && to.kind !== "task";
-        if (source?.columns && !target?.columns) this.addColumns(to.id, source.columns);
-        else if (target?.columns && !source?.columns && isBack) this.addColumns(from.id, target.columns);
-        else continue;
-        now++;
+  /** Along each pair and on from there, gives columns to the nodes that have none. */
+  private spreadColumns(pairs: readonly (readonly [giver: End, taker: End])[]): void {
+    for (let isChanged = true; isChanged; ) {
+      isChanged = false;
+      for (const [giver, taker] of pairs) {
+        const columns = this.nodes.get(giver.id)?.columns;
+        if (!columns || this.nodes.get(taker.id)?.columns) continue;
+        this.addColumns(taker.id, columns);
+        isChanged = true;
       }
     }
   }
