@@ -25,7 +25,7 @@ import {
   UnknownFields,
 } from "../fields/group-fields.tsx";
 import { summarise } from "../fields/section.tsx";
-import { SqlField, useWrite } from "../fields/text-fields.tsx";
+import { faultsIn, SqlField, useWrite } from "../fields/text-fields.tsx";
 import { choose } from "../workflow/edits.ts";
 import { splitAtTask } from "../workflow/tasks.ts";
 
