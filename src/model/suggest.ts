@@ -22,8 +22,13 @@ export function suggest(name: string, known: readonly string[], whenNone = "Remo
   if (known.length === 0) return whenNone;
   const meant = likelyMeant(name, known);
   if (meant) return `Did you mean ${meant}?`;
-  const more = known.length > MOST_LISTED ? ` and ${known.length - MOST_LISTED} more` : "";
-  return `Use one of: ${known.slice(0, MOST_LISTED).join(", ")}${more}.`;
+  return `Use one of: ${formatFew(known)}.`;
+}
+
+/** `a, b, c and 20 more`. */
+export function formatFew(names: readonly string[]): string {
+  const more = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "";
+  return names.slice(0, MOST_LISTED).join(", ") + more;
 }
 
 /** Users' text inside a message: quoted, on one line, and cut if it is long. */
