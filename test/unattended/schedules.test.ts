@@ -8,6 +8,7 @@ import { readWorkflow } from "../../src/app/studio/workflows.ts";
 import { backfillSkipped } from "../../src/app/unattended/backfills.ts";
 import { listSchedules, previewTicks } from "../../src/app/unattended/schedules.ts";
 import { switchOn } from "../../src/app/unattended/switches.ts";
+import { SOLE_USER } from "../../src/model/access.ts";
 import { formatZoned } from "../../src/model/zoned-time.ts";
 import { append, query } from "../engine/workflows.ts";
 import { writeFiles } from "../support/project.ts";
@@ -225,8 +226,14 @@ test("a rename in the studio takes the switch and the watermark along, and archi
   const { studio, workspace } = server;
   await server.on();
   await server.passTo("2024-05-01T01:00Z", "2024-05-01T02:00Z");
-  const { text, version } = await readWorkflow(studio, workspace, "job");
-  await saveWorkflow(studio, workspace, "job", { text: text.replace("name: job", "name: report"), version });
+  const { text, version } = await readWorkflow(studio, SOLE_USER, workspace, "job");
+  await saveWorkflow(
+    studio,
+    workspace,
+    "job",
+    { text: text.replace("name: job", "name: report"), version },
+    SOLE_USER,
+  );
   await server.passTo("2024-05-01T02:01Z", "2024-05-01T03:00Z");
   expect((await server.runs()).map(({ workflow }) => workflow)).toEqual(["job", "job", "report"]);
   expect((await listKeptValues(workspace, "report"))[0].value).toBe("3");
