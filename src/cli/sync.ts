@@ -3,12 +3,12 @@ import type { Conflict, SyncOptions, SyncReport } from "../app/remotes/compariso
 import { pull } from "../app/remotes/pull.ts";
 import { type PushOptions, push } from "../app/remotes/push.ts";
 import { requireRemote } from "../app/remotes/remotes.ts";
-import { ConflictError } from "../model/errors.ts";
+import { ConflictError, ProblemsError, SquallError } from "../model/errors.ts";
+import { formatFew } from "../model/suggest.ts";
 import { formatCount } from "../model/units.ts";
 import type { JsonFlag } from "./invocation.ts";
 import { indent, localTime, oneLine, paint, print, printable, printJson, tell } from "./terminal.ts";
 
-const NAMES_SHOWN = 10;
 const LEFT_OUT = { secret: "as secret", ignored: "as git ignores", link: "as a link" } as const;
 const COLOURS = { add: "green", change: "yellow", delete: "red" } as const;
 
@@ -17,7 +17,12 @@ export type SyncFlags = SyncOptions & JsonFlag;
 export async function pushTo(root: string, given: string | undefined, flags: SyncFlags): Promise<void> {
   const client = new RemoteClient(requireRemote(root, given));
   const { name } = client.remote;
-  const report = await push(root, client, { ...flags, onLeftOut });
+  const report = await push(root, client, { ...flags, onLeftOut }).catch((error) => {
+    if (!(error instanceof ProblemsError)) throw error;
+    throw new SquallError(
+      `Nothing was pushed, since the project fails its check on ${name}.\n${error.message}`,
+    );
+  });
   const { outcome, changes, conflicts, revision } = report;
   show(report, flags);
   if (outcome === "refused") {
@@ -50,7 +55,7 @@ export async function pullFrom(root: string, given: string | undefined, flags: S
   const count = formatCount(changes.length, "change");
   if (changes.length === 0) print(`${name} has nothing new.`);
   else print(`${outcome === "planned" ? "Would pull" : "Pulled"} ${count} from ${name}.`);
-  if (kept.length > 0) print(`Changed only here, and kept: ${namesOf(kept.map((path) => ({ path })))}`);
+  if (kept.length > 0) print(`Changed only here, and kept: ${oneLine(formatFew(kept))}`);
 }
 
 const onLeftOut: PushOptions["onLeftOut"] = (files) => {
@@ -60,11 +65,8 @@ const onLeftOut: PushOptions["onLeftOut"] = (files) => {
   }
 };
 
-function namesOf(files: readonly { readonly path: string }[]): string {
-  const more = files.length > NAMES_SHOWN ? ` and ${files.length - NAMES_SHOWN} more` : "";
-  const names = files.slice(0, NAMES_SHOWN).map(({ path }) => oneLine(path));
-  return names.join(", ") + more;
-}
+const namesOf = (files: readonly { readonly path: string }[]): string =>
+  oneLine(formatFew(files.map(({ path }) => path)));
 
 function show(report: SyncReport, { json }: JsonFlag): void {
   if (json) printJson(report);

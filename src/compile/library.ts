@@ -35,6 +35,7 @@ export interface WorkflowFile {
 export class Library {
   private readonly compiled = new Map<string, WorkflowFile>();
   private readonly byName = new Map<string, WorkflowFile[]>();
+  private glances?: readonly { readonly file: string; readonly stem: string; readonly text: string }[];
 
   constructor(private readonly files: ProjectFiles) {}
 
@@ -51,13 +52,16 @@ export class Library {
 
   /** More than one is a problem. */
   named(name: string): WorkflowFile[] {
-    const mayHold = (file: string): boolean =>
-      posix.parse(file).name === name || glanceAt(this.files, file).includes(name);
+    this.glances ??= this.paths().map((file) => ({
+      file,
+      stem: posix.parse(file).name,
+      text: glanceAt(this.files, file),
+    }));
     const found =
       this.byName.get(name) ??
-      this.paths()
-        .filter(mayHold)
-        .map((file) => this.compile(file))
+      this.glances
+        .filter(({ stem, text }) => stem === name || text.includes(name))
+        .map(({ file }) => this.compile(file))
         .filter((workflow) => workflow.name === name);
     this.byName.set(name, found);
     return found;

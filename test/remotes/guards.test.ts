@@ -79,6 +79,20 @@ test.each([true, false])(
   },
 );
 
+test("a .gitignore holds in a submodule, and in a project that its repository ignores", async () => {
+  const files = { ".gitignore": "*.log", "a.log": "", "a.sql": "" };
+  const outer = folderFor(NOWHERE, { ".gitignore": "scratch/" });
+  outer.commit();
+  folderFor(NOWHERE, files, join(outer.root, "module")).commit();
+  outer.commit();
+  expect([...(await scanFolder(outer.root)).contents.keys()]).toEqual(["module/a.sql"]);
+  for (const folder of ["scratch", "scratch/deeper"].toReversed()) {
+    const { root } = folderFor(NOWHERE, files, join(outer.root, folder));
+    expect([...(await scanFolder(root)).contents.keys()]).toContain("a.sql");
+    expect((await scanFolder(root)).leftOut).toContainEqual({ path: "a.log", reason: "ignored" });
+  }
+});
+
 test("a server takes no path that leaves the project, has a twin or leads through a link", async () => {
   const server = await serverWith({}, { ...PROJECT, ".gitignore": "own.txt", "own.txt": "the server's" });
   const outside = scratchFolder();

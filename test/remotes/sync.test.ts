@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { hashOf } from "../../src/adapters/project-store/contents.ts";
 import { serveTeam } from "../server/team.ts";
@@ -191,6 +192,38 @@ test("a workflow that the developer may not view is not pulled, deleted or in th
   folder.remove(B);
   await expect(folder.push()).rejects.toThrow("a workflow that you may not view");
   expect(await studioOf(as.admin).names()).toEqual(["a", "b", "own"]);
+});
+
+test("in any order of edits, pushes and pulls, no mark is lost on either side", async () => {
+  const server = await serverWith();
+  const folders = [folderFor(server), folderFor(server, {})];
+  await folders[0].push();
+  await folders[1].pull();
+  const disk = folderFor(server, {}, server.root);
+  const marksIn = (folder) => [A, B].flatMap((path) => folder.read(path).match(/# \d+\n/g) ?? []);
+  const step = fc.tuple(
+    fc.constantFrom("edit", "save", "push", "push", "pull", "pull"),
+    fc.constantFrom(...folders),
+    fc.constantFrom("a", "b"),
+  );
+  const steps = fc.sample(step, { seed: 8, numRuns: process.env.SQUALL_LONG ? 1000 : 40 });
+  for (const [number, [action, folder, name]] of steps.entries()) {
+    const path = `workflows/${name}.yml`;
+    const before = [marksIn(disk), marksIn(folder)];
+    if (action === "edit") folder.write({ [path]: `${folder.read(path)}# ${number}\n` });
+    if (action === "save") await server.edit(name, (text) => `${text}# ${number}\n`);
+    if (action === "push") await folder.push();
+    if (action === "pull") {
+      // Conflicts are merged as the manual says, and then nothing stands in the way of a push.
+      const own = (await folder.pull()).conflicts.map(({ path }) => [path, folder.read(path).split(/^/m)]);
+      if (own.length > 0) await folder.pull({ force: true });
+      for (const [path, lines] of own)
+        folder.write({ [path]: [...new Set([...folder.read(path).split(/^/m), ...lines])].join("") });
+      expect((await folder.push({ dryRun: true })).outcome).toBe("planned");
+    }
+    expect([marksIn(disk), marksIn(folder)]).toEqual(before.map((marks) => expect.arrayContaining(marks)));
+  }
+  expect(marksIn(disk).length).toBeGreaterThan(5);
 });
 
 describe("secrets", () => {

@@ -50,7 +50,7 @@ export class Cache {
   private async unpackAs(folder: string, load: () => Promise<Contents>): Promise<void> {
     const draft = join(this.folder, DRAFT + randomUUID());
     try {
-      await unpack(draft, await load());
+      await unpack(draft, await load(), { flush: true });
       await rename(draft, folder);
     } catch (error) {
       if (!existsSync(folder)) throw error;

@@ -29,10 +29,10 @@ export const sizesOf = (contents: Contents): { path: string; size: number }[] =>
   [...contents].map(([path, { length: size }]) => ({ path, size }));
 
 /** The files are read-only, since many runs may share them. */
-export async function unpack(folder: string, contents: Contents): Promise<void> {
+export async function unpack(folder: string, contents: Contents, { flush = false } = {}): Promise<void> {
   await mkdir(folder, { recursive: true });
   for (const [path, bytes] of contents) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), bytes, { mode: isScript(bytes) ? 0o500 : 0o400, flush: true });
+    await writeFile(join(folder, path), bytes, { mode: isScript(bytes) ? 0o500 : 0o400, flush });
   }
 }

@@ -8,13 +8,15 @@ import { hashOf } from "./contents.ts";
 
 const MOST_VERSIONS = 100;
 
-export const isInGit = (folder: string): boolean =>
+const run = promisify(execFile);
+
+const isInGit = (folder: string): boolean =>
   existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInGit(dirname(folder)));
 
 async function git(cwd: string, ...args: string[]): Promise<Buffer> {
   const options = { cwd, encoding: "buffer", maxBuffer: MOST_PROJECT_BYTES } as const;
   try {
-    return (await promisify(execFile)("git", ["--literal-pathspecs", ...args], options)).stdout;
+    return (await run("git", ["--literal-pathspecs", ...args], options)).stdout;
   } catch (error) {
     const { stderr, message } = error as Error & { stderr?: Buffer };
     throw new SquallError(
@@ -24,8 +26,13 @@ async function git(cwd: string, ...args: string[]): Promise<Buffer> {
   }
 }
 
-/** Paths from the folder. That of a folder ends with a slash, and stands for all that is in it. */
-export async function ignoredByGit(folder: string): Promise<Set<string>> {
+/**
+ * Paths from the folder. That of a folder ends with a slash, and stands for all that is in it. Undefined where git
+ * has nothing to say: outside a repository, and in a folder that it ignores as a whole.
+ */
+export async function ignoredByGit(folder: string): Promise<Set<string> | undefined> {
+  if (!isInGit(folder) || (await run("git", ["check-ignore", "."], { cwd: folder }).catch(() => false)))
+    return undefined;
   const listing = await git(
     folder,
     "ls-files",

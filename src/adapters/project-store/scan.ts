@@ -4,7 +4,7 @@ import { join } from "node:path";
 import ignore from "ignore";
 import { checkSizes, holdsSecrets, isGenerated, isHidden, MOST_FILES } from "../../model/project-paths.ts";
 import type { Contents } from "../../ports/project-store.ts";
-import { ignoredByGit, isInGit } from "./git.ts";
+import { ignoredByGit } from "./git.ts";
 import { readIfFile } from "./write.ts";
 
 /** A folder with one of these is a virtual environment, or a backup of the state. */
@@ -22,25 +22,25 @@ type IsIgnored = (path: string) => boolean;
 export async function scanFolder(root: string): Promise<Scan> {
   const files: { path: string; size: number }[] = [];
   const leftOut: Scan["leftOut"][number][] = [];
-  const ignored = isInGit(root) ? await ignoredByGit(root) : undefined;
-  // Git has nothing more to say of a folder that it ignores as a whole.
-  const byGit = ignored?.has("./") ? undefined : ignored;
+  const byGit = await ignoredByGit(root);
 
-  async function visit(folder: string, above: IsIgnored): Promise<void> {
-    const isIgnored = byGit ? above : withRulesOf(root, folder, above);
+  async function visit(folder: string, above: IsIgnored, isKnownAbove: boolean): Promise<void> {
+    // Git does not look inside a submodule.
+    const isKnownToGit = isKnownAbove && (folder === "" || !existsSync(join(root, folder, ".git")));
+    const isIgnored = isKnownToGit ? above : withRulesOf(root, folder, above);
     for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
       const path = folder + entry.name + (entry.isDirectory() ? "/" : "");
       if (isHidden(path) || isGenerated(path) || (entry.isDirectory() && holdsState(root, path))) continue;
       if (entry.isFile() && holdsSecrets(path)) leftOut.push({ path, reason: "secret" });
       else if (isIgnored(path)) leftOut.push({ path, reason: "ignored" });
       else if (entry.isSymbolicLink()) leftOut.push({ path, reason: "link" });
-      else if (entry.isDirectory()) await visit(path, isIgnored);
+      else if (entry.isDirectory()) await visit(path, isIgnored, isKnownToGit);
       else if (entry.isFile()) files.push({ path, size: (await stat(join(root, path))).size });
       if (files.length > MOST_FILES) return;
     }
   }
 
-  await visit("", (path) => byGit?.has(path) ?? false);
+  await visit("", (path) => byGit?.has(path) ?? false, byGit !== undefined);
   checkSizes(files);
   const contents = new Map<string, Buffer>();
   for (const { path } of files) {

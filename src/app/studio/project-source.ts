@@ -4,14 +4,13 @@ import { scanFolder } from "../../adapters/project-store/scan.ts";
 import { undoUnfinished } from "../../adapters/project-store/write.ts";
 import { isWorkflowPath } from "../../compile/library.ts";
 import { explain, SquallError } from "../../model/errors.ts";
+import { formatFew } from "../../model/suggest.ts";
 import { formatCount } from "../../model/units.ts";
 import { Project } from "../project.ts";
 import { holdsDefinitions, stateFolder } from "../project-folder.ts";
 import { recordOrigins } from "../remotes/origins.ts";
 import type { StateOptions } from "../state.ts";
 import type { Studio } from "./studio.ts";
-
-const NAMES_SHOWN = 5;
 
 export interface ProjectSourceOptions extends StateOptions {
   /** With a `database`, the files are kept there too, and not in `root`. There are none until the first refresh. */
@@ -52,10 +51,13 @@ async function publishFirst(studio: Studio, store: DatabaseStore): Promise<boole
   const { tree } = store;
   if (tree.number > 0) return false;
   const { root } = studio.project;
-  const files = [...(await scanFolder(root)).contents].map(([path, after]) => ({ path, after }));
+  const { contents, leftOut } = await scanFolder(root);
+  const files = [...contents].map(([path, after]) => ({ path, after }));
   if (!(await store.commit(tree, files))) return false;
   await recordOrigins(studio, files, { source: "start" }, studio.workflows());
   studio.notice(`Published ${formatCount(files.length, "file")} of ${root} as revision 1 of the project.`);
+  if (leftOut.length > 0)
+    studio.notice(`Left out, as by a push: ${formatFew(leftOut.map(({ path }) => path))}.`);
   return true;
 }
 
@@ -70,8 +72,9 @@ async function tellIfDifferent(studio: Studio): Promise<void> {
       return !(bytes && own.get(path)?.equals(bytes));
     });
     if (paths.length === 0) return;
-    const names = paths.slice(0, NAMES_SHOWN).join(", ") + (paths.length > NAMES_SHOWN ? " and more" : "");
-    warn(`That folder differs in ${names}. Use squall push or squall pull to bring them together.`);
+    warn(
+      `That folder differs in ${formatFew(paths)}. Use squall push or squall pull to bring them together.`,
+    );
   } catch (error) {
     if (!(error instanceof SquallError)) throw error;
     warn(`That folder cannot be compared with it. ${explain(error)}`);

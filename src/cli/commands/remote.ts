@@ -81,7 +81,9 @@ async function add(
   if (given && metadataDbUrl)
     throw new UsageError("The address is given twice.", "Leave out --metadata-db-url.");
   const url = given ?? metadataDbUrl;
-  if (!url || /^(dynamodb|sqlite):/i.test(url)) throw replacedError(REPLACEMENTS.stores);
+  if (url ? /^(dynamodb|sqlite):/i.test(url) : awsProfile) throw replacedError(REPLACEMENTS.stores);
+  if (!url)
+    throw new UsageError("A remote needs a name and an address.", "Write: squall remote add NAME URL");
   // An empty folder will do, for a pull to fill.
   const root = await rootOf(command, { orHere: true });
   const { env = useNameAsSuffix || (await isEnvironment(root, name)) ? name : undefined } =
