@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Plan } from "../compile/plan.ts";
 import { ConflictError } from "../model/errors.ts";
-import { type Run, UNSETTLED_STATUSES } from "../model/run.ts";
-import type { Rival } from "../ports/journal.ts";
+import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
+import type { Journal, Rival } from "../ports/journal.ts";
 import type { Revision } from "../ports/project-files.ts";
 import type { Family, Services } from "./context.ts";
 import { acceptAll, readKept, showValues, startingValues, type Values } from "./parameters.ts";
@@ -38,7 +38,7 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
   const values = startingValues({ plan, family }, request.arguments, await readKept(services, plan.name));
   const id = child?.id ?? randomBytes(8).toString("hex");
   const rootId = child?.parent.rootId ?? id;
-  await refuseIfUnsettled(services, plan.name, child?.parent.backfillId ?? rootId);
+  await refuseIfUnsettled(services, plan.name, child?.parent.backfillId ?? rootId, family.host);
 
   const state: RunState = {
     arguments: acceptAll({ plan, family }, request.arguments),
@@ -79,10 +79,22 @@ export async function refuseIfUnsettled(
   { journal, environment }: Pick<Services, "journal" | "environment">,
   workflow: string,
   family?: string,
+  host?: Family["host"],
 ): Promise<void> {
   const filter = { environment: environment.name, workflow, statuses: UNSETTLED_STATUSES, limit: 1000 };
-  const unsettled = (await journal.listRuns(filter)).find((run) => (run.backfillId ?? run.rootId) !== family);
-  if (unsettled) throw blockedBy(unsettled);
+  for (const run of await journal.listRuns(filter)) {
+    const isOwn = (run.backfillId ?? run.rootId) === family;
+    if (!isOwn && !(host && (await willGoOn(journal, run)))) throw blockedBy(run);
+  }
+}
+
+/** Whether a stopped run is only between two workers. Where there are workers, another run can wait for that. */
+export async function willGoOn(journal: Journal, { id, status, rootId }: Rival): Promise<boolean> {
+  const root = status === "interrupted" ? await journal.getRun(rootId) : undefined;
+  if (root?.run.status === "interrupted") return root.isAdopted;
+  if (!root) return false;
+  // Its family may even have ended since it was seen.
+  return LIVE_STATUSES.includes(root.run.status) || (await journal.getRun(id))?.run.status !== "interrupted";
 }
 
 export function blockedBy({ id, rootId, workflow, status }: Rival): ConflictError {

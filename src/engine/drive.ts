@@ -13,7 +13,7 @@ import type { Revision } from "../ports/project-files.ts";
 import { planToWalk } from "./alone/plan.ts";
 import { clearToWalk } from "./clearance.ts";
 import type { Family, Frame, Walk } from "./context.ts";
-import { blockedBy } from "./create.ts";
+import { blockedBy, willGoOn } from "./create.ts";
 import { SessionDebugger } from "./debugger/debugger.ts";
 import { whileHolding } from "./heartbeat.ts";
 import { walkWithHandlers } from "./on-failure.ts";
@@ -159,9 +159,12 @@ async function waitForAdmission(
       environment.maxConcurrentRuns,
     );
     if (admission.kind === "admitted") return { hasWaited: asked > 0 };
-    if (admission.kind === "blocked" && !outwaitsBlock) throw blockedBy(admission.by);
-    const obstacle = describeObstacle(admission, plan, environment);
-    if (!queues) throw new ConflictError(obstacle, "Set wait_if_running to queue behind it.");
+    const isBrief = admission.kind === "blocked" && family.host && (await willGoOn(journal, admission.by));
+    if (admission.kind === "blocked" && !isBrief && !outwaitsBlock) throw blockedBy(admission.by);
+    const obstacle = isBrief
+      ? `Run ${admission.by.id} was interrupted, and goes on first.`
+      : describeObstacle(admission, plan, environment);
+    if (!queues && !isBrief) throw new ConflictError(obstacle, "Set wait_if_running to queue behind it.");
     if (asked === 0) recorder.log("warning", "", `Queued: ${obstacle}`);
     const delay = Math.min(QUEUE_POLL_MS.first * 2 ** asked, QUEUE_POLL_MS.longest);
     await recorder.whileIdle("", () => pause(family, delay, signal));

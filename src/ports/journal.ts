@@ -8,6 +8,8 @@ export interface StoredRun {
   readonly run: Run;
   /** Sealed. */
   readonly state: string;
+  /** Workers go on with it if it is interrupted. */
+  readonly isAdopted: boolean;
 }
 
 /** An entry with what only the engine reads. */

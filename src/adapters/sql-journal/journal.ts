@@ -12,7 +12,7 @@ import { insertRuns } from "./insertion.ts";
 import { leaseColumns, newToken, reap, vouchFor } from "./leases.ts";
 import { outlast } from "./patience.ts";
 import { entriesOf, findRuns, positionOf, workflowKey } from "./queries.ts";
-import { toRun, toStoredEntry } from "./rows.ts";
+import { toStoredEntry, toStoredRun } from "./rows.ts";
 import type { Database } from "./schema.ts";
 
 type Workflow = Pick<Run, "environment" | "workflow">;
@@ -223,7 +223,7 @@ export class SqlJournal implements port.Journal {
   private async getAll(ids: readonly string[]): Promise<(port.StoredRun | undefined)[]> {
     await reap(this.db, this.clock.now());
     const rows = await this.db.selectFrom("runs").selectAll().where("id", "in", ids).execute();
-    const byId = new Map(rows.map((row) => [row.id, { run: toRun(row), state: row.state }]));
+    const byId = new Map(rows.map((row) => [row.id, toStoredRun(row)]));
     return ids.map((id) => byId.get(id));
   }
 

@@ -3,23 +3,28 @@ import { type Backfill, LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../.
 import type { Clock } from "../../ports/clock.ts";
 import { UNPINNED } from "../../ports/journal.ts";
 import type { BackfillFilter, Claim, Line, NewBackfill, Queue, QueuedRun } from "../../ports/queue.ts";
+import { batched } from "./batched.ts";
 import { chunks } from "./chunks.ts";
 import { insertRuns } from "./insertion.ts";
 import { leaseColumns, lockedInOrder, newToken, type RunRow, reap } from "./leases.ts";
 import { IN_LINE, readLines } from "./lines.ts";
-import { toRun } from "./rows.ts";
+import { toRun, toStoredRun } from "./rows.ts";
 import type { Database } from "./schema.ts";
 import { countedInEnvironment } from "./under-way.ts";
 
 export class SqlQueue implements Queue {
+  readonly enqueue = batched(async (calls: readonly (readonly QueuedRun[])[]): Promise<QueuedRun[][]> => {
+    const inserted = await this.db
+      .transaction()
+      .execute((db) => insertQueued(db, calls.flat(), this.clock.now()));
+    const added = new Set(inserted);
+    return calls.map((runs) => runs.filter((run) => added.delete(run)));
+  });
+
   constructor(
     private readonly db: Database,
     private readonly clock: Clock,
   ) {}
-
-  enqueue(runs: readonly QueuedRun[]): Promise<QueuedRun[]> {
-    return this.db.transaction().execute((db) => insertQueued(db, runs, this.clock.now()));
-  }
 
   lines(most: number): Promise<Line[]> {
     return readLines(this.db, most);
@@ -47,8 +52,7 @@ export class SqlQueue implements Queue {
     return rows
       .sort((a, b) => a.position - b.position)
       .map((row) => ({
-        run: toRun(row),
-        state: row.state,
+        ...toStoredRun(row),
         lease: { runId: row.id, token: String(row.lease_token) },
       }));
   }

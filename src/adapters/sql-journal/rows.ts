@@ -1,6 +1,6 @@
 import { type Selectable, sql } from "kysely";
 import type { Run } from "../../model/run.ts";
-import type { StoredEntry } from "../../ports/journal.ts";
+import type { StoredEntry, StoredRun } from "../../ports/journal.ts";
 import type { RunRow } from "./leases.ts";
 import type { Tables } from "./schema.ts";
 
@@ -34,6 +34,12 @@ export const toRun = (row: Omit<RunRow, "state">): Run => ({
   bytesProcessed: row.bytes_processed,
   bytesBilled: row.bytes_billed,
   cost: row.cost,
+});
+
+export const toStoredRun = (row: RunRow): StoredRun => ({
+  run: toRun(row),
+  state: row.state,
+  isAdopted: row.adopted === 1,
 });
 
 export function toEntryRow(run: number, { entry, ...stored }: StoredEntry): EntryRow {

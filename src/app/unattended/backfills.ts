@@ -113,7 +113,7 @@ export async function cancelBackfill(workspace: Workspace, id: string): Promise<
     throw new ConflictError(`Backfill ${backfill.id} has already ended.`);
   }
   const stopping = await (await workspace.stores()).queue.cancelBackfill(backfill.id);
-  const services = await workspace.services();
+  const services = await workspace.services({ anywhere: true });
   await Promise.all(stopping.map((runId) => cancelRun(services, runId)));
   return findBackfill(workspace, backfill.id);
 }

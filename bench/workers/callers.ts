@@ -1,0 +1,10 @@
+export const CALLERS = 100;
+
+/** Makes so many calls, from callers who each wait for one before making the next. */
+export async function callInTurns(count: number, call: () => Promise<unknown>): Promise<void> {
+  let left = count;
+  const caller = async (): Promise<void> => {
+    while (left-- > 0) await call();
+  };
+  await Promise.all(Array.from({ length: CALLERS }, caller));
+}
