@@ -35,7 +35,12 @@ export async function narrowToTask(
       "Leave out the execution date.",
     );
   const visit = await findVisit(workspace, request.plan, call);
-  return requestAlone(await workspace.services(), request, taskNamedBy(request.plan, call), visit);
+  return requestAlone(
+    await workspace.services({ anywhere: true }),
+    request,
+    taskNamedBy(request.plan, call),
+    visit,
+  );
 }
 
 /** Whose values the task would run with. Of several visits in one run, it is the first that failed, or else the last. */
