@@ -34,7 +34,7 @@ services:
       - --host=0.0.0.0
       - --port=4700
       - --url=${SQUALL_URL:-http://localhost:4700}
-      - --concurrency=0
+      - --no-worker
       - --log-format=json
     # For this machine alone, and so for a TLS proxy on it.
     ports: ["127.0.0.1:4700:4700"]
