@@ -2,6 +2,7 @@ import type { Plan } from "../../compile/plan.ts";
 import { readKept, type Values } from "../../engine/parameters.ts";
 import { formatProblem } from "../../model/problem.ts";
 import type { Effect, PlannedTask, RunPlan } from "../../model/run-plan.ts";
+import { formatFew } from "../../model/suggest.ts";
 import { type RunCall, readCall } from "../runs.ts";
 import { JOURNAL_FILE } from "../state.ts";
 import type { Workspace } from "../workspace.ts";
@@ -10,8 +11,6 @@ import type { RehearsalOptions } from "./frame.ts";
 import { rehearse } from "./index.ts";
 import { fullSight } from "./sight.ts";
 import { hasState, inWorld } from "./worlds.ts";
-
-const MOST_NAMED = 8;
 
 /** What a run would do if it started now. It writes nothing, bills nothing and runs no Python. */
 export async function planRun(workspace: Workspace, call: RunCall): Promise<RunPlan> {
@@ -78,8 +77,7 @@ export async function planWith(
 function caveatsOf(steps: readonly Step[]): string[] {
   const naming = (test: (step: Step) => boolean, caveat: string): string[] => {
     const names = [...new Set(steps.filter(test).map(({ task }) => task.name))];
-    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
-    return names.length > 0 ? [`${caveat}: ${names.slice(0, MOST_NAMED).join(", ")}${more}.`] : [];
+    return names.length > 0 ? [`${caveat}: ${formatFew(names)}.`] : [];
   };
   return [
     ...naming(({ occasion }) => occasion === "maybe", "Only a run can tell whether these run"),

@@ -61,7 +61,7 @@ function atAnyPoint(
   for (const relation of steps.flatMap(({ built }) => built)) {
     const key = formatTableName(relation.name);
     const last = state.tables.get(key);
-    if (last) state.tables.set(key, eitherRelation(last, relation));
+    if (last) state.tables.set(key, eitherRelation(relation, last.definition && last));
   }
   widenAssigned(frame, state, frame.plan.tasks);
   for (const task of allTasks({ tasks: frame.plan.tasks })) mayHaveFailed(frame, state, task);
