@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, onTestFinished, test } from "vitest";
-import { PAGE, sqlReference } from "../../../scripts/sql-reference.ts";
 import { FAMILIES } from "../../../src/googlesql/functions/catalogue.ts";
 import {
   functionKind,
@@ -24,10 +22,6 @@ async function openDuckDb() {
   onTestFinished(() => instance.closeSync());
   return instance.connect();
 }
-
-test("the reference page is current", () => {
-  expect(readFileSync(PAGE, "utf8"), "Run `npm run generate`.").toBe(sqlReference());
-});
 
 test("a function that BigQuery has is refused, and any other is not found", () => {
   expect(() => functionKind("st_area")).toThrow("Function ST_AREA is not supported locally");

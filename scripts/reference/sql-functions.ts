@@ -1,14 +1,10 @@
-import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { FAMILIES } from "../src/googlesql/functions/catalogue.ts";
-import type { Family, Overloads } from "../src/googlesql/functions/entry.ts";
-import { REFUSED } from "../src/googlesql/functions/refused.ts";
+import { FAMILIES } from "../../src/googlesql/functions/catalogue.ts";
+import type { Family, Overloads } from "../../src/googlesql/functions/entry.ts";
+import { REFUSED } from "../../src/googlesql/functions/refused.ts";
+import { code, codes, page, paragraphs, table } from "./markdown.ts";
 
-const INTRODUCTION = `# SQL functions on the local warehouse
-
-\`npm run generate\` writes this page from the function catalogue. Each function here gives BigQuery's answer, or an
-error that ends in "is not supported locally". The \`SAFE.\` prefix works on every scalar function, and never hides
-such a refusal.
+const INTRODUCTION = `Each function here gives BigQuery's answer, or an error that ends in "is not supported locally". The \`SAFE.\` prefix works
+on every scalar function, and never hides such a refusal.
 
 | In a signature | Meaning |
 | --- | --- |
@@ -30,13 +26,20 @@ BIGNUMERIC arithmetic is exact; BIGNUMERIC is much slower. Every cast between th
 - A time zone that looks like \`Area/Place\` but does not exist, and is not a constant argument, is an error even in
   SAFE_CAST or after \`SAFE.\`. So is a constant format that is not valid.`;
 
-const code = (text: string): string => `\`${text.replaceAll("|", "\\|")}\``;
+export const sqlFunctionsPage = (): string =>
+  page(
+    "SQL functions on the local warehouse",
+    "the function catalogue",
+    INTRODUCTION,
+    ...FAMILIES.map(section),
+    refusals(),
+  );
 
-function row(name: string, overloads: Overloads<unknown>, clauses: readonly string[] = []): string {
+function row(name: string, overloads: Overloads<unknown>, clauses: readonly string[] = []): string[] {
   const signatures = Object.keys(overloads).map((signature) => code(signature.replace("->", "→")));
   const options =
     clauses.length > 0 ? [`Takes ${clauses.join(", ").replace("NULLS", "IGNORE or RESPECT NULLS")}.`] : [];
-  return `| ${code(name)} | ${[...signatures, ...options].join("<br>")} |`;
+  return [code(name), [...signatures, ...options].join("<br>")];
 }
 
 function section({ title, operators, functions, aggregates, windows, differences = {} }: Family): string {
@@ -51,20 +54,14 @@ function section({ title, operators, functions, aggregates, windows, differences
     ),
   ];
   const notes = Object.entries(differences).map(([name, note]) => `- ${code(name)}: ${note}`);
-  const table = ["| Name | Signatures |", "| --- | --- |", ...rows].join("\n");
-  return [`## ${title}`, table, ...(notes.length > 0 ? ["Known differences:", notes.join("\n")] : [])].join(
-    "\n\n",
+  return paragraphs(
+    `## ${title}`,
+    table(["Name", "Signatures"], rows),
+    notes.length > 0 && `Known differences:\n\n${notes.join("\n")}`,
   );
 }
 
 function refusals(): string {
-  const rows = Object.entries(REFUSED).map(([kind, names]) => `| ${kind} | ${names.map(code).join(", ")} |`);
-  return ["## Refused by name\n", "| Kind | Functions |", "| --- | --- |", ...rows].join("\n");
+  const rows = Object.entries(REFUSED).map(([kind, names]) => [kind, codes(names)]);
+  return paragraphs("## Refused by name", table(["Kind", "Functions"], rows));
 }
-
-export const PAGE = new URL("../docs/sql-functions.md", import.meta.url);
-
-export const sqlReference = (): string =>
-  `${[INTRODUCTION, ...FAMILIES.map(section), refusals()].join("\n\n")}\n`;
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(PAGE, sqlReference());
