@@ -129,7 +129,7 @@ function statusAfter(
   if (isAdmitted && !(error instanceof Halt)) return error instanceof Cancelled ? "cancelled" : "failed";
   if (!resumedFrom) return isAdmitted ? "failed" : "cancelled";
   // A resumed run that got nowhere is no more settled than it was. But workers must not take it up for ever.
-  if (resumedFrom !== "interrupted" || !host) return resumedFrom;
+  if (resumedFrom !== "interrupted" || !host || error instanceof Cancelled) return resumedFrom;
   return run.startedAt ? "needs_attention" : "cancelled";
 }
 
