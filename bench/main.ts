@@ -12,6 +12,7 @@ const BENCHMARKS: Record<string, () => Promise<{ default: Benchmark }>> = {
   editor: () => import("./editor.ts"),
   cloud: () => import("./cloud.ts"),
   schedules: () => import("./schedules.ts"),
+  workers: () => import("./workers.ts"),
 };
 
 const { values, positionals } = parseArgs({
