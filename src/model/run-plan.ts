@@ -70,7 +70,7 @@ export interface RunPlan {
   readonly workflow: string;
   readonly environment: string;
   readonly tasks: readonly PlannedTask[];
-  /** Each once, without temporary tables and what happens only on failure. */
+  /** Each once, without temporary tables, reads of its own results, and what happens only on failure. */
   readonly effects: readonly Effect[];
   readonly warnings: readonly Problem[];
   /** What it cannot know, in brief. */

@@ -411,7 +411,7 @@ test("a missing table is a fault where the warehouse can be seen, and says what 
   );
   expect((await findingsIn(project)).problems).toEqual([
     ["ds.sales", expect.stringMatching(/sales creates it, but not before this task.*needs/)],
-    ["ds.slaes", expect.stringMatching(/Not found: Table p:ds.slaes Did you mean sales\?/)],
+    ["ds.slaes", expect.stringMatching(/Not found: Table p:ds.slaes\. Did you mean sales\?/)],
   ]);
 });
 

@@ -147,9 +147,9 @@ test("a plan asks BigQuery only for descriptions and dry runs", async () => {
   expect(plan).toMatchObject({ bytesProcessed: 16, cost: 2 * tenMegabytes, unestimated: 1 });
   expect(plan.effects).toContainEqual({ kind: "file", action: "create", name: "gs://bucket/a.csv" });
   expect(plan.warnings.map(({ path, cause }) => [path[1], cause])).toEqual([
-    ["built", `Already Exists: Table ${PROJECT}:ds.orders`],
+    ["built", `Already Exists: Table ${PROJECT}:ds.orders.`],
     ["built", expect.stringContaining("partitioning")],
     ["noBucket", expect.stringContaining("absent")],
-    ["noDataset", `Not found: Dataset ${PROJECT}:absent`],
+    ["noDataset", `Not found: Dataset ${PROJECT}:absent.`],
   ]);
 });

@@ -176,9 +176,9 @@ test("it warns of what would surely fail", async () => {
   await project.rows("CREATE TABLE ds.full AS SELECT 1 AS n");
   const plan = await planOf(project, { parameters: { var_month: "2" } });
   expect(causesOf(plan)).toEqual([
-    "Already Exists: Table p:ds.full",
-    "Already Exists: Table p:ds.once",
-    "Not found: Dataset p:absent",
+    "Already Exists: Table p:ds.full.",
+    "Already Exists: Table p:ds.once.",
+    "Not found: Dataset p:absent.",
     "The bucket gs://absent does not exist.",
     "There is nothing at gs://bucket/absent.csv.",
     "The query gave 2 rows, and var_n needs exactly one row.",

@@ -1,3 +1,4 @@
+import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { entriesOf, leavesOf, namesIn, referencesOf } from "../../compile/argument.ts";
 import type { Task } from "../../compile/plan.ts";
 import { NotKnownYet, resolveArgument, resolveArguments } from "../../compile/resolve.ts";
@@ -8,7 +9,7 @@ import { Reader } from "./beliefs.ts";
 import { type Given, naming } from "./queries.ts";
 import { temporaryTableOf } from "./script.ts";
 import { anything } from "./stand-ins.ts";
-import { store, tableEffect, unknownAfter } from "./tables.ts";
+import { find, store, tableEffect, unknownAfter } from "./tables.ts";
 import type { Visit } from "./visit.ts";
 
 /** The arguments as a run would read them, with stand-ins. If there are none to be had, it reports why. */
@@ -89,8 +90,17 @@ export async function assumeDone(visit: Visit): Promise<void> {
   const sent = key && sentAs(visit, key);
   if (typeof sent === "string") {
     const name = parseTableName(sent, stage.names.project);
-    store(visit, { name: { ...name, partition: undefined }, exists: undefined, ...unknownAfter(visit) });
-    tableEffect(visit, "write", name);
+    const before = await find(visit, name).catch(() => undefined);
+    const write = sentAs(visit, "write") ?? (entries.has("rows") ? "append" : undefined);
+    const kept = write === "append" && before?.definition ? before : unknownAfter(visit);
+    store(visit, {
+      ...kept,
+      name: withoutPartition(name),
+      exists: undefined,
+      rows: undefined,
+      rowCount: undefined,
+    });
+    tableEffect(visit, write === "append" ? "append" : "write", name);
     visit.give(naming(name, visit));
   } else if (
     isQuery &&

@@ -45,7 +45,7 @@ export async function rehearse(
 function explainLateTables(step: Step, steps: readonly Step[]): void {
   for (const [index, problem] of [...step.problems.entries()].reverse()) {
     const table =
-      problem.remedy === NO_EARLIER_TASK && step.wanted.find((name) => problem.cause.endsWith(name));
+      problem.remedy === NO_EARLIER_TASK && step.wanted.find((name) => problem.cause.endsWith(`${name}.`));
     const builds = ({ effects }: Step): boolean =>
       effects.some(({ action, name }) => /create|write/.test(action) && mayBeSame(name, table || ""));
     const builder = table && steps.find((other) => other !== step && builds(other))?.task.name;

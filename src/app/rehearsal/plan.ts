@@ -50,7 +50,9 @@ export async function planWith(
   );
   const total = (key: "bytesProcessed" | "cost"): number =>
     estimates.reduce((sum, each) => sum + (each[key] ?? 0), 0);
-  const effects = tasks.flatMap((task) => (task.occasion === "on failure" ? [] : task.effects));
+  const effects = withoutRereads(
+    tasks.flatMap((task) => (task.occasion === "on failure" ? [] : task.effects)),
+  );
   const isCall = ({ action }: Effect): boolean => action === "send";
   return {
     workflow: plan.name,
@@ -72,6 +74,15 @@ export async function planWith(
     cost: environment.bigquery && total("cost"),
     unestimated: estimates.filter(({ bytesProcessed }) => bytesProcessed === null).length,
   };
+}
+
+/** What the run reads of its own making is no input of it. */
+function withoutRereads(effects: readonly Effect[]): Effect[] {
+  const made = new Set<string>();
+  return effects.filter(({ action, name, partition }) => {
+    if (/create|replace|write/.test(action) && !partition) made.add(name);
+    return action !== "read" || !made.has(name);
+  });
 }
 
 function caveatsOf(steps: readonly Step[]): string[] {

@@ -83,7 +83,9 @@ export class Visit {
   }
 
   fault({ message, remedy = "" }: SquallError, at: Spot = this.task.at): void {
-    this.step.problems.push({ ...at, cause: this.show(message), remedy: this.show(remedy) });
+    // BigQuery's messages end with no full stop.
+    const cause = this.show(remedy && /[^.?!]$/.test(message) ? `${message}.` : message);
+    this.step.problems.push({ ...at, cause, remedy: this.show(remedy) });
   }
 
   /** A fault of how things stand now, which is none of the workflow's. So only a plan tells of it. */
