@@ -269,6 +269,22 @@ describe("secrets", () => {
     expect(folder.read(A)).toBe(withSecret(MASK, "from the studio"));
   });
 
+  test("one that only an admin or a deleted workflow calls secret is masked and kept", async () => {
+    const files = { ...FILES, "squall.yml": settings("hidden-one, var_other: hidden-three") };
+    const { as, origin, root, stores } = await serveTeam(files);
+    const resource = { kind: "secret", environment: "local", name: "var_other" };
+    await stores.rules.reviseGrant(resource, () => ({ role: "admin", accounts: [] }));
+    const folder = folderFor({ origin, token: as.admin.token }, {});
+    await folder.pull();
+    expect(folder.read("squall.yml")).not.toContain("hidden");
+    folder.remove(A);
+    folder.write({ "squall.yml": `${folder.read("squall.yml")}# edited\n` });
+    await folder.push();
+    expect(folderFor({ origin, token: "unused" }, {}, root).read("squall.yml")).toBe(
+      `${files["squall.yml"]}# edited\n`,
+    );
+  });
+
   test("a file that is too broken to mask is not sent", async () => {
     const server = await serverWith({}, { ...FILES, [A]: `${withSecret("hidden-two")}]: {` });
     await expect(folderFor(server, {}).pull()).rejects.toThrow(/workflows\/a.yml.*secrets cannot be hidden/);

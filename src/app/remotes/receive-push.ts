@@ -75,8 +75,10 @@ function changesOf(
 
   const pushed = set.with([...removals.map(({ path }) => [path, undefined] as const), ...sent]);
   const unmasked = writes.map(({ path, before, after }) => {
-    const { bytes, problems } = unmaskFile(pushed, path, after, before ?? movedHere(path, after, removals));
-    return { path, before, after: bytes, problems };
+    const stored = before ?? movedHere(path, after, removals);
+    const { bytes, problems } = unmaskFile(pushed, path, after, stored);
+    // The push may also remove the workflow that called a value secret, which must not leave its placeholder.
+    return { path, before, after: unmaskFile(set, path, bytes, stored).bytes, problems };
   });
   const problems = unmasked.flatMap(({ problems }) => problems);
   if (problems.length > 0) throw new ProblemsError(problems);

@@ -24,11 +24,19 @@ export default function Revisions(props: RevisionsProps): ReactNode {
   );
 }
 
-function describe({ savedAt, source, by }: RevisionSummary): string {
-  const how = { studio: by && `saved by ${by}`, push: by ? `pushed by ${by}` : "pushed", disk: "on disk" }[
-    source
-  ];
-  return how ? `${formatTime(savedAt)}, ${how}` : formatTime(savedAt);
+function describe({ savedAt, source, by }: RevisionSummary): ReactNode {
+  const how = {
+    studio: by && `Saved by ${by}`,
+    push: by ? `Pushed by ${by}` : "Pushed",
+    disk: "Found on disk",
+  };
+  return (
+    <>
+      {formatTime(savedAt)}
+      <br />
+      {how[source]}
+    </>
+  );
 }
 
 function Browser({
