@@ -109,7 +109,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
       >
         Debug
       </Button>
-      <PlanButton />
+      <PlanButton disabled={!may("run")} />
       <Button
         color={environment.bigquery ? "orange" : undefined}
         leftSection={<IconPlayerPlayFilled size={14} aria-hidden />}
