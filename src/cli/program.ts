@@ -11,6 +11,7 @@ import { addLineageCommand } from "./commands/lineage.ts";
 import { addOutboxCommands } from "./commands/outbox.ts";
 import { addPlanCommand } from "./commands/plan.ts";
 import { addQueryCommand } from "./commands/query.ts";
+import { addRemoteCommands } from "./commands/remote.ts";
 import { addRunCommand } from "./commands/run.ts";
 import { addRunsCommands } from "./commands/runs.ts";
 import { addScheduleCommands } from "./commands/schedule.ts";
@@ -27,33 +28,27 @@ import { addUserCommands } from "./commands/user.ts";
 import { addWorkerCommand } from "./commands/worker.ts";
 
 // Each imports what it needs only when it runs, so that --help stays instant.
-const COMMANDS = [
-  addInitCommand,
-  addRunCommand,
-  addCheckCommands,
-  addPlanCommand,
-  addTestCommand,
-  addRunsCommands,
-  addKeptCommands,
-  addOutboxCommands,
-  addQueryCommand,
-  addTableCommands,
-  addDatasetCommands,
-  addStorageCommands,
-  addLineageCommand,
-  addDoctorCommand,
-  addServeCommand,
-  addWorkerCommand,
-  addUserCommands,
-  addTokenCommands,
-  addScheduleCommands,
-  addTriggerCommands,
-  addBackfillCommands,
-  addBackupCommands,
-  addStateCommands,
-  addDagCommands,
-  addTyphoonCommands,
-];
+const COMMANDS = {
+  "Workflows:": [
+    addInitCommand,
+    addRunCommand,
+    addCheckCommands,
+    addPlanCommand,
+    addTestCommand,
+    addLineageCommand,
+  ],
+  "History:": [addRunsCommands, addKeptCommands, addOutboxCommands],
+  "Data:": [addQueryCommand, addTableCommands, addDatasetCommands, addStorageCommands, addDoctorCommand],
+  "Unattended:": [
+    addServeCommand,
+    addScheduleCommands,
+    addTriggerCommands,
+    addBackfillCommands,
+    addBackupCommands,
+  ],
+  "Teams:": [addUserCommands, addTokenCommands, addRemoteCommands, addWorkerCommand, addStateCommands],
+  "Python and Typhoon:": [addDagCommands, addTyphoonCommands],
+};
 
 export function buildProgram(): Command {
   const program = new Command("squall")
@@ -64,6 +59,9 @@ export function buildProgram(): Command {
     .option("--database <url>", "keep the state in PostgreSQL (default: $SQUALL_DATABASE, or else .squall/)")
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
   return program;
 }

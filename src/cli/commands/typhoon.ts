@@ -4,7 +4,6 @@ import { print } from "../terminal.ts";
 import { addConnectionCommands } from "./connection.ts";
 import { addMetadataCommands } from "./metadata.ts";
 import { addPythonCommands } from "./python.ts";
-import { addRemoteCommands } from "./remote.ts";
 import { addStatusCommand } from "./status.ts";
 import { addReplacedCommands } from "./typhoon-replaced.ts";
 import { addVariableCommands } from "./variable.ts";
@@ -13,7 +12,6 @@ import { addVariableCommands } from "./variable.ts";
 export function addTyphoonCommands(program: Command): void {
   addVariableCommands(program);
   addConnectionCommands(program);
-  addRemoteCommands(program);
   addStatusCommand(program);
   addMetadataCommands(program);
   addPythonCommands(program);
