@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { createOnce } from "../adapters/create-once.ts";
@@ -55,8 +55,24 @@ export async function settleHome(workspace: Workspace): Promise<boolean> {
   return settleHome(workspace);
 }
 
-export const claimHome = (metadata: Metadata, root: string, environment: string): Promise<void> =>
+const claimHome = (metadata: Metadata, root: string, environment: string): Promise<void> =>
   metadata.put(HOMES, environment, JSON.stringify(here(root)));
+
+/** The environments that have a warehouse or buckets in this folder. */
+export function localEnvironmentsIn(root: string): string[] {
+  const folder = join(stateFolder(root), LOCAL_DATA);
+  const hasData = (name: string): boolean =>
+    ["warehouse", "buckets"].some((part) => existsSync(join(folder, name, part)));
+  return existsSync(folder) ? readdirSync(folder).filter(hasData) : [];
+}
+
+/** For state that is new to a database, before any other folder can be the first to use its environments. */
+export async function claimOwnData(metadata: Metadata, root: string): Promise<void> {
+  for (const name of localEnvironmentsIn(root)) {
+    const known = await metadata.get(HOMES, name);
+    if (!known || JSON.parse(known.text).id === folderId(root)) await claimHome(metadata, root, name);
+  }
+}
 
 /** Anywhere else, the environment would seem to have an empty warehouse. */
 export async function refuseAwayFromHome(workspace: Workspace): Promise<void> {

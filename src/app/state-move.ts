@@ -4,9 +4,9 @@ import { moveJournal } from "../adapters/sql-journal/copy/index.ts";
 import { describePlace } from "../adapters/sql-journal/place.ts";
 import { ConflictError, UsageError } from "../model/errors.ts";
 import { formatCount } from "../model/units.ts";
-import { claimHome } from "./homes.ts";
+import { claimOwnData } from "./homes.ts";
 import { stateFolder } from "./project-folder.ts";
-import { JOURNAL_FILE, LOCAL_DATA, placeOf, type StateOptions, vaultOf } from "./state.ts";
+import { JOURNAL_FILE, placeOf, type StateOptions, vaultOf } from "./state.ts";
 import { takeOutProject } from "./state-project.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -53,9 +53,6 @@ async function getReady(workspace: Workspace): Promise<string | undefined> {
     );
   }
   if (options.database) return takeOutProject(project.root, projects, vault);
-  for (const name of project.environments().keys()) {
-    if (existsSync(join(stateFolder(project.root), LOCAL_DATA, name)))
-      await claimHome(metadata, project.root, name);
-  }
+  await claimOwnData(metadata, project.root);
   return undefined;
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Project } from "../app/project.ts";
 import type { Workspace, WorkspaceOptions } from "../app/workspace.ts";
+import { UsageError } from "../model/errors.ts";
 import { printable, tell } from "./terminal.ts";
 
 export interface JsonFlag {
@@ -28,11 +29,14 @@ export async function globalOptions(command: Command, { serving = false } = {}):
     env,
     database = SECRETS.database,
   } = command.optsWithGlobals<Record<string, string | undefined>>();
+  // As from a variable that is not set. Falling back on SQLite would show, and write to, another installation.
+  if (database?.trim() === "")
+    throw new UsageError("The database's URL is empty.", "Give one, or leave out --database.");
   const { findProject } = await import("../app/project-folder.ts");
   return {
     root: findProject(project, { orHere: serving && database !== undefined }),
     environment: env,
-    database,
+    database: database?.trim(),
     key: SECRETS.key,
   };
 }

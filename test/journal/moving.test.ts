@@ -7,7 +7,7 @@ import { moveJournal } from "../../src/adapters/sql-journal/copy/index.ts";
 import { readLayout } from "../../src/adapters/sql-journal/copy/layout.ts";
 import { connect } from "../../src/adapters/sql-journal/index.ts";
 import { addConnection, readConnection } from "../../src/app/connections.ts";
-import { homeOf } from "../../src/app/homes.ts";
+import { homeOf, takeHome } from "../../src/app/homes.ts";
 import { placeOf } from "../../src/app/state.ts";
 import { moveState } from "../../src/app/state-move.ts";
 import { backUp } from "../../src/app/unattended/backup.ts";
@@ -157,4 +157,20 @@ test("a database that is in use is backed up, and restores into a database or a 
   await expect(restore(spare, folder, { replace: false })).rejects.toThrow("another key than SQUALL_KEY");
   await restore({ ...spare, key: undefined }, folder, { replace: false });
   expect(await passwordIn({ ...spare, key: undefined })).toBe("backed-up");
+});
+
+test("restored local data belongs to the folder that it is restored in, until another claims it", async () => {
+  const [laptop, folder] = [{ root: makeProject() }, join(scratchFolder(), "nightly")];
+  await setPassword(laptop, "made-up");
+  writeFiles(laptop.root, { ".squall/environments/local/buckets/bucket/a.csv": "" });
+  await backUp(laptop, folder, { withData: true });
+  const home = { root: makeProject(), database: (await freshDatabase()).database };
+  await restore(home, folder, { replace: false });
+
+  const away = { ...home, root: makeProject(), key: readFileSync(join(folder, "key"), "utf8") };
+  await expect(within(away, (workspace) => workspace.data())).rejects.toThrow(home.root);
+  await backUp(away, `${folder}-away`, { withData: true });
+  expect(readdirSync(`${folder}-away`).sort()).toEqual([".gitignore", "journal.db", "key"]);
+  expect(await within(away, takeHome)).toMatchObject({ path: join(home.root, ".squall") });
+  expect(await within(home, homeOf)).toMatchObject({ isHere: false });
 });

@@ -13,6 +13,7 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dumpJournal } from "../../adapters/sql-journal/copy/index.ts";
 import { ConflictError, UsageError } from "../../model/errors.ts";
+import { localEnvironmentsIn } from "../homes.ts";
 import { stateFolder } from "../project-folder.ts";
 import { JOURNAL_FILE, KEY_FILE, LOCAL_DATA, placeOf, type StateOptions, vaultOf } from "../state.ts";
 
@@ -60,7 +61,9 @@ export async function backUp(
 /** Resolves to whether the copy is of one instant, as it is when no data file changed while it was made. */
 async function copyState(options: StateOptions, draft: string, withData: boolean): Promise<boolean> {
   const data = join(stateFolder(options.root), LOCAL_DATA);
-  const before = withData ? dataFiles(data) : new Map<string, string>();
+  // Where a database's processes keep no data, the folder must not be restored in place of one where they do.
+  const hasData = !options.database || localEnvironmentsIn(options.root).length > 0;
+  const before = withData && hasData ? dataFiles(data) : new Map<string, string>();
   for (const name of readdirSync(draft)) rmSync(join(draft, name), { recursive: true });
   await dumpJournal(placeOf(options), join(draft, JOURNAL_FILE));
   vaultOf(options).saveKey(join(draft, KEY_FILE));

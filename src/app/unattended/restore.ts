@@ -6,6 +6,7 @@ import { openStores } from "../../adapters/sql-journal/index.ts";
 import { isSqliteInUse, isSqliteSound } from "../../adapters/sql-journal/sqlite-files.ts";
 import { systemClock } from "../../adapters/system-clock.ts";
 import { ConflictError, UsageError } from "../../model/errors.ts";
+import { claimOwnData } from "../homes.ts";
 import { stateFolder } from "../project-folder.ts";
 import { JOURNAL_FILE, KEY_FILE, LOCAL_DATA, type StateOptions } from "../state.ts";
 import { takeOutProject } from "../state-project.ts";
@@ -63,8 +64,9 @@ export async function restore(
     });
     const restored = await settle().finally(() => journal.close());
     if (restored.projectFiles) await dropProjectFrom(file);
-    if (database) {
-      await loadJournal(file, { url: database, keyCheck: vault.keyCheck() }, () => {
+    const place = database && { url: database, keyCheck: vault.keyCheck() };
+    if (place) {
+      await loadJournal(file, place, () => {
         if (!replace) throw holdsState("The database");
         vault.saveKey(aside(KEY_FILE));
         return aside(JOURNAL_FILE);
@@ -72,6 +74,10 @@ export async function restore(
     }
     for (const name of present) renameSync(join(state, name), aside(name));
     for (const name of within(draft, parts)) renameSync(join(draft, name), join(state, name));
+    if (place) {
+      const loaded = openStores(place, systemClock);
+      await claimOwnData(loaded.metadata, root).finally(() => loaded.journal.close());
+    }
     return { setAside, ...restored };
   } finally {
     rmSync(draft, { recursive: true, force: true });
