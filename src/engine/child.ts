@@ -94,10 +94,12 @@ async function runChild({ walk, address }: Frame, child: Child, attempt: Attempt
     }
     if (taken) await requeue(family, taken.held, verdict);
     found = await recorder.whileIdle(address, () => awaitStop(family, child.id, signal, spreads));
-    if (found.run.status === "interrupted" || found.run.status === "queued") continue;
-    await catchUpOnBytes(family, run.rootId);
-    return found;
+    if (found.run.status !== "interrupted" && found.run.status !== "queued") break;
+    // Only a parent that still has its own lease may take the child up again.
+    await recorder.commit();
   }
+  await catchUpOnBytes(family, run.rootId);
+  return found;
 }
 
 /** A child that ended while its parent was interrupted is not tried again for that. */

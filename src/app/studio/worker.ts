@@ -14,7 +14,7 @@ import type { Claim } from "../../ports/queue.ts";
 import { cancelRun, type RunCall, resumeRun, type StartedRun, startRun, type Watch } from "../runs.ts";
 import { Routine } from "../unattended/routine.ts";
 import { Bell } from "../work/bell.ts";
-import { Dispatcher, type Remit } from "../work/dispatcher.ts";
+import { Dispatcher, type Remit, SWEEP_MS } from "../work/dispatcher.ts";
 import { Plans } from "../work/plans.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Studio } from "./studio.ts";
@@ -57,7 +57,7 @@ export class Worker {
   }
 
   /** Begins a run here, or where others could do it as well, leaves it in the queue. */
-  async launch(begin: (watch: Watch) => Promise<StartedRun>): Promise<Run> {
+  private async launch(begin: (watch: Watch) => Promise<StartedRun>): Promise<Run> {
     if (this.bell || !this.works) return (await begin({ ...this.watch, requeue: true })).ended;
     const started = await begin(this.watch);
     this.follow(started.run, Promise.resolve(started));
@@ -67,7 +67,12 @@ export class Worker {
 
   /** From now on it starts queued runs, and goes on with interrupted ones. */
   async serve(remit: Remit = {}): Promise<void> {
-    if (!this.works) return;
+    if (!this.works) {
+      // Any look at runs may lapse their leases, and only a process that keeps looking knows of an outage.
+      const look = (): Promise<number> => this.studio.stores.queue.abandonedRuns().then(() => SWEEP_MS);
+      this.routine = new Routine(this.studio, "Watching workers", look);
+      return;
+    }
     this.remit = remit;
     const { slots, plans, bell } = this;
     slots.resize(this.studio.options.concurrency ?? DEFAULT_CONCURRENCY);
@@ -99,8 +104,9 @@ export class Worker {
   }
 
   /**
-   * Each run stops after the work that it has in flight. Resolves to whether all did in time; the rest are
-   * let go as they stand, and the process must end. It waits long only for work that a crash would leave in doubt, such as a mail.
+   * Each run stops after the work that it has in flight. It waits long only for work that a crash would leave in
+   * doubt, such as a mail. Resolves to whether all stopped in time. If not, the rest have been let go as they stood,
+   * and the process should end.
    */
   async stop(graceMs: number): Promise<boolean> {
     this.handOver.abort();
@@ -163,8 +169,7 @@ export class Worker {
   }
 
   private async dequeue(workspace: Workspace, claim: Claim, load: Load): Promise<StartedRun | undefined> {
-    const services = await this.studio.stores.journal.outlast(() => workspace.services());
-    const started = await startQueuedRun(services, claim, load, this.watch);
+    const started = await startQueuedRun(await workspace.services(), claim, load, this.watch);
     if (!started) return undefined;
     this.plans.noteLimit(started);
     this.tell(started.run, started.run.startedAt ? "goes on" : "started");

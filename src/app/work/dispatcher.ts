@@ -9,7 +9,7 @@ import type { Workspace } from "../workspace.ts";
 import { FairShare } from "./fair-share.ts";
 import type { Plans } from "./plans.ts";
 
-const SWEEP_MS = 1000;
+export const SWEEP_MS = 1000;
 const MOST_AT_ONCE = 256;
 /** With work to spare for others, a worker takes one part in so many at a time. */
 const PARTS = 3;
@@ -113,7 +113,11 @@ export class Dispatcher {
     for (const name of new Set(runs.map(({ environment }) => environment))) {
       try {
         const workspace = this.studio.workspace(name);
-        if (await this.hasDataOf(workspace)) workspaces.set(name, workspace);
+        if (await this.hasDataOf(workspace)) {
+          // Its adapters can take a while to load, which must not come out of a lease.
+          await workspace.data();
+          workspaces.set(name, workspace);
+        }
         troubles.clear(`Work in ${name}`);
       } catch (error) {
         if (error instanceof OutageError) throw error;
