@@ -14,8 +14,8 @@ const ARRIVAL_MS = 120_000;
 
 /** Each worker has this many slots, and each job takes this long. */
 const SLOTS = 8;
-const JOB_MS = 1000;
-const JOBS_A_SLOT = 10;
+const JOB_MS = 2000;
+const JOBS_A_SLOT = 8;
 
 const ONE_STEP_RUNS = 5000;
 const WARM_UP_RUNS = 1000;
@@ -65,7 +65,10 @@ const inFlight = ({ cloud, install }: Bench): Promise<Figure[]> =>
 
 const scaling = ({ cloud, install }: Bench): Promise<Figure[]> =>
   install(async (installation) => {
-    cloud.jobs.beforeWork = () => sleep(JOB_MS);
+    // The test server's own work is part of that time.
+    const ends = new WeakMap<object, Promise<void>>();
+    cloud.jobs.beforeWork = async (job) => void ends.set(job, sleep(JOB_MS));
+    cloud.jobs.afterWork = async (job) => ends.get(job);
     const figures: Figure[] = [];
     let workers = 0;
     for (const [wanted, least] of [
@@ -75,7 +78,7 @@ const scaling = ({ cloud, install }: Bench): Promise<Figure[]> =>
     ] as const) {
       for (; workers < wanted; workers++) await installation.addWorker(["--concurrency", String(SLOTS)]);
       // New workers load Google's client.
-      await installation.runsPerSecond("query", workers * SLOTS * 2);
+      await installation.runsPerSecond("query", workers * SLOTS);
       const measured = await installation.runsPerSecond("query", workers * SLOTS * JOBS_A_SLOT);
       const baseline = figures[0]?.measured;
       const slotsAllow = (SLOTS * 1000) / JOB_MS;
