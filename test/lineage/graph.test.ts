@@ -266,6 +266,10 @@ describe("names that vary", () => {
         },
       },
       parent: { call: call("child", { arguments: { var_period: "2016<var_month>" } }) },
+      other: {
+        parameters: { var_m: { type: "string", required: true } },
+        tasks: { call: call("child", { arguments: { var_period: "2016<var_m>" } }) },
+      },
     });
     expect(await breaks("raw.orders")).toEqual(["out: raw.orders > gs://reports/o_*.csv"]);
     expect(await breaks("gs://reports/fixed.csv")).toEqual([

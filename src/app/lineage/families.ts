@@ -11,7 +11,10 @@ const DIGITS = "\u0001";
 const ANYTHING = "\u0002";
 const HOLES = new RegExp(`[${DIGITS}${ANYTHING}]+`, "g");
 /** `2016<var_month>` belongs with `<var_year><var_month>`. */
-const NUMBER_WITH_HOLE = new RegExp(`(?<![A-Za-z\\d])\\d*${DIGITS}[\\d${DIGITS}]*`, "g");
+const NUMBER_WITH_HOLE = new RegExp(
+  `(?<![A-Za-z\\d])(?:\\d+[${DIGITS}${ANYTHING}]|${DIGITS})[\\d${DIGITS}]*`,
+  "g",
+);
 
 /** A wildcard, what only a run gives, and what a folder holds. */
 const OPEN_PARTS = /\*|<var_[^>]*>|(?<=^gs:.*\/)$/g;
