@@ -51,7 +51,9 @@ export function involvementsOf(hops: readonly Hop[], nodes: readonly LineageNode
     const known = byTitle.get(title) ?? { ...hop, title, sentences: [] };
     const callers = [...new Set([...known.callers, ...hop.callers])];
     const all = [...known.sentences, ...(from && to ? sentencesOf(hop, from, to) : [])];
-    const sentences = [...new Map(all.map((sentence) => [sentence.text, sentence])).values()];
+    const sentences = [...new Map(all.map((sentence) => [sentence.text, sentence])).values()].sort(
+      (a, b) => Number(b.carriesValue) - Number(a.carriesValue),
+    );
     byTitle.set(title, { by: hop.by, title, distance: known.distance, callers, sentences });
   }
   return [...byTitle.values()];

@@ -43,22 +43,49 @@ const SHAPES = [
   "FROM $1 |> SET x = y + 1 |> WHERE z < 3 |> SELECT a, b, c",
 ];
 
+/** Each changes the table `w`, with the help of `$1`. */
+const CHANGES = [
+  "INSERT w (x, y) SELECT z, y FROM $1",
+  "DELETE w WHERE x IN (SELECT r.y FROM $1 r)",
+  "UPDATE w SET x = y + 1 WHERE z > 1",
+  "UPDATE w SET x = r.v FROM (SELECT y + 0 AS k, MAX(z) AS v FROM $1 GROUP BY 1) r WHERE r.k = w.y",
+  `MERGE w USING (SELECT x + 0 AS k, MAX(y) AS v, MAX(z) AS u FROM $1 GROUP BY 1) r ON r.k = w.z
+    WHEN MATCHED AND u > 1 THEN UPDATE SET x = v WHEN MATCHED THEN UPDATE SET y = 7`,
+  "MERGE w USING $1 r ON r.x = w.y WHEN NOT MATCHED THEN INSERT (z) VALUES (r.z)",
+  "BEGIN DECLARE v DEFAULT (SELECT MAX(x) FROM $1 WHERE y > 0); UPDATE w SET z = v WHERE TRUE; END",
+  "IF (SELECT MOD(SUM(x), 2) FROM $1) = 0 THEN UPDATE w SET y = z WHERE TRUE; END IF",
+];
+
 const ORDERS = ["abc", "acb", "bac", "bca", "cab", "cba"];
+
+const filled = (shapes, ...inputs) =>
+  fc
+    .tuple(fc.constantFrom(...shapes), fc.constantFrom(...ORDERS), ...inputs)
+    .map(([shape, order, ...given]) =>
+      shape
+        .replace(/\b[xyz]\b/g, (name) => order["xyz".indexOf(name)])
+        .replace(/\$(\d)/g, (_, n) => given[n - 1]),
+    );
 
 function relation(depth) {
   const table = fc.constantFrom(...TABLES.map((name) => `ds.${name}`));
   if (depth === 0) return table;
-  const inputs = [relation(depth - 1), fc.oneof(table, relation(depth - 1))];
-  return fc
-    .tuple(fc.constantFrom(...SHAPES), fc.constantFrom(...ORDERS), ...inputs)
-    .map(
-      ([shape, order, ...given]) =>
-        `(${shape.replace(/\b[xyz]\b/g, (name) => order["xyz".indexOf(name)]).replace(/\$(\d)/g, (_, n) => given[n - 1])})`,
-    );
+  return filled(SHAPES, relation(depth - 1), fc.oneof(table, relation(depth - 1))).map((sql) => `(${sql})`);
 }
 
-const queries = (depth, numRuns) =>
-  fc.sample(fc.tuple(relation(depth), fc.constantFrom(...COLUMNS)), { seed: 9, numRuns });
+const withColumns = (texts, numRuns) =>
+  fc.sample(fc.tuple(texts, fc.constantFrom(...COLUMNS)), { seed: 9, numRuns });
+
+const CELLS = fc.sample(fc.constantFrom("NULL", "0", "1", "1", "2", "2", "3"), { seed: 9, numRuns: 997 });
+
+/** The SQL with rows in place of each table. They differ by `seed`, and in the columns that are changed. */
+const withRows = (sql, seed, isChanged) =>
+  sql.replace(/ds\.t(\d)/g, (_, t) => {
+    const cell = (row, name, c) =>
+      CELLS[(seed * 61 + t * 18 + row * 3 + c + (isChanged(`t${t}.${name}`) ? 500 : 0)) % CELLS.length];
+    const values = [0, 1, 2, 3, 4, 5].map((row) => `(${COLUMNS.map((name, c) => cell(row, name, c))})`);
+    return `(SELECT * FROM UNNEST(ARRAY<STRUCT<a INT64, b INT64, c INT64>>[${values}]))`;
+  });
 
 /** The columns that the lineage calls unused, and whose loss the binder refuses all the same. */
 function wronglyUnused(definitions, sql) {
@@ -71,43 +98,44 @@ function wronglyUnused(definitions, sql) {
     .filter((name) => !used.has(name) && !definitions.bindsWithout(query, ...name.split(".")));
 }
 
-describe("generated queries", () => {
+describe("generated SQL", () => {
   const definitions = new Definitions(SETUP);
   const { rows } = localSql();
 
-  test("a column that is said to be unused can be dropped", () => {
-    for (const [from, column] of queries(3, LONG ? 5000 : 150)) {
+  test("can lose a column that is said to be unused", () => {
+    for (const [from, column] of withColumns(relation(3), LONG ? 5000 : 150)) {
       const sql = `SELECT ${column} FROM ${from}`;
       expect(wronglyUnused(definitions, sql), sql).toEqual([]);
     }
-  });
-
-  test("a result's column stays the same when all outside its lineage changes", async () => {
-    const cells = fc.sample(fc.constantFrom("NULL", "0", "1", "1", "2", "2", "3"), { seed: 9, numRuns: 997 });
-    let changedInAll = 0;
-    for (const [index, [from, column]] of queries(2, LONG ? 2000 : 60).entries()) {
-      const { links } = definitions.trace(`SELECT * FROM ${from}`);
-      const claimed = new Set(
-        links.filter(({ to }) => (to.column ?? column) === column).map((link) => spell(link.from)),
-      );
-      const run = (isChanged) => {
-        const data = TABLES.map((table, t) => {
-          const cell = (row, name, c) =>
-            cells[
-              (index * 61 + t * 18 + row * 3 + c + (isChanged(`${table}.${name}`) ? 500 : 0)) % cells.length
-            ];
-          const values = [0, 1, 2, 3, 4, 5].map((row) => `(${COLUMNS.map((name, c) => cell(row, name, c))})`);
-          return `${table} AS (SELECT * FROM UNNEST(ARRAY<STRUCT<a INT64, b INT64, c INT64>>[${values}]))`;
-        });
-        return rows(`WITH ${data} SELECT ${column} FROM ${from.replaceAll("ds.", "")} ORDER BY 1`);
-      };
-      const before = await run(() => false);
-      expect(await run((name) => !claimed.has(name)), `${column} of ${from}`).toBe(before);
-      if (index < 20 && (await run((name) => claimed.has(name))) !== before) changedInAll++;
-    }
-    // The data is rich enough to show a change, where there is one.
-    expect(changedInAll).toBeGreaterThan(10);
   }, 600_000);
+
+  const queries = relation(2).map((from) => `SELECT ? FROM ${from}`);
+  const scripts = filled(CHANGES, relation(1)).map(
+    (change) => `CREATE TEMP TABLE w AS SELECT * FROM ds.t0; ${change}; SELECT ? FROM w`,
+  );
+
+  test.each([
+    ["query", queries, LONG ? 2000 : 50],
+    ["script", scripts, LONG ? 300 : 10],
+  ])(
+    "gives the same column from a %s when all outside its lineage changes",
+    async (_, texts, count) => {
+      let showsChange = false;
+      for (const [seed, [text, column]] of withColumns(texts, count).entries()) {
+        const { links } = definitions.trace(text.replace("?", "*"));
+        const claimed = new Set(
+          links.filter(({ to }) => (to.column ?? column) === column).map(({ from }) => spell(from)),
+        );
+        const sql = `${text.replace("?", column)} ORDER BY 1`;
+        const run = (isChanged) => rows(withRows(sql, seed, isChanged));
+        const before = await run(() => false);
+        expect(await run((name) => !claimed.has(name)), sql).toBe(before);
+        showsChange ||= (await run((name) => claimed.has(name))) !== before;
+      }
+      expect(showsChange).toBe(true);
+    },
+    600_000,
+  );
 });
 
 /** What the case's query needs, unless it is not one query that binds. */

@@ -22,7 +22,7 @@ import { lineageLink } from "./links.ts";
 const NODE_TYPES = { card: CardBox };
 const EDGE_TYPES = { line: LinePath };
 const MARGIN = 24;
-const LEAST_READABLE_ZOOM = 0.62;
+const LEAST_READABLE_ZOOM = 0.7;
 
 export function LineageGraph({ lineage }: { lineage: Lineage }): ReactNode {
   return (
@@ -135,6 +135,8 @@ function useFraming(
 function usePanningToFocus(): (event: FocusEvent) => void {
   const { screenToFlowPosition, setCenter, getZoom } = useReactFlow();
   return ({ target, currentTarget }) => {
+    // The browser may have scrolled it into sight, which the canvas is about to undo.
+    currentTarget.scrollTo(0, 0);
     const [inner, outer] = [target.getBoundingClientRect(), currentTarget.getBoundingClientRect()];
     const isInSight =
       inner.left >= outer.left &&

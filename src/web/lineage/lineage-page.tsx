@@ -41,8 +41,8 @@ function Focused({ focus }: { focus: LineageFocus }): ReactNode {
         <Loaded query={lineage}>
           {(loaded) => (
             <div className={classes.body} aria-busy={lineage.isPlaceholderData}>
-              <LineageGraph lineage={loaded} />
               <Panel lineage={loaded} />
+              <LineageGraph lineage={loaded} />
             </div>
           )}
         </Loaded>
