@@ -7,6 +7,13 @@ import type { FileTransfer, RemoteFiles, Upload } from "../../ports/transfer.ts"
 import type { Credentials } from "../credentials.ts";
 import type { Driver } from "./driver.ts";
 
+/** By `conn_type`. Each is loaded when a connection first needs it. */
+const DRIVERS = {
+  ftp: async () => (await import("./ftp.ts")).ftpDriver,
+  ftps: async () => (await import("./ftp.ts")).ftpDriver,
+  sftp: async () => (await import("./sftp.ts")).sftpDriver,
+};
+
 export function openFileTransfer(credentials: Credentials): FileTransfer {
   return {
     async session(id, caller, work) {
@@ -33,10 +40,9 @@ export function openFileTransfer(credentials: Credentials): FileTransfer {
 }
 
 async function driverFor(connection: Connection, credentials: Credentials): Promise<Driver> {
-  expectType(connection, ["ftp", "ftps", "sftp"]);
-  return connection.conn_type === "sftp"
-    ? (await import("./sftp.ts")).sftpDriver(connection, credentials)
-    : (await import("./ftp.ts")).ftpDriver(connection, credentials);
+  expectType(connection, Object.keys(DRIVERS));
+  const open = await DRIVERS[connection.conn_type as keyof typeof DRIVERS]();
+  return open(connection, credentials);
 }
 
 const filesOn = (driver: Driver): RemoteFiles => ({
