@@ -3,8 +3,9 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { AUDIT_OUTCOMES, type AuditEntry } from "../../model/access.ts";
 import type { AuditQuery } from "../../server/api-types.ts";
+import { Loaded, NoRows } from "../components/states.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { LoadedPages, ShowMore, usePages } from "../data/paging.tsx";
+import { ShowMore, usePages } from "../data/paging.tsx";
 
 const PAGE = 100;
 const FILTERS = { actor: "Account", action: "Action, such as workflow", subject: "Subject" } as const;
@@ -35,7 +36,7 @@ export function AuditTab(): ReactNode {
         />
       </Group>
       <Paper withBorder>
-        <LoadedPages pages={pages}>{(loaded) => <Entries entries={loaded.flat()} />}</LoadedPages>
+        <Loaded query={pages}>{(loaded) => <Entries entries={loaded.flat()} />}</Loaded>
         <ShowMore pages={pages} label="Show older entries" />
       </Paper>
     </Stack>
@@ -44,11 +45,7 @@ export function AuditTab(): ReactNode {
 
 function Entries({ entries }: { entries: readonly AuditEntry[] }): ReactNode {
   if (entries.length === 0) {
-    return (
-      <Text size="sm" c="dimmed" ta="center" p="lg">
-        No entry matches. Names must be whole, and in their own letter case.
-      </Text>
-    );
+    return <NoRows>No entry matches. Names must be whole, and in their own letter case.</NoRows>;
   }
   return (
     <Table horizontalSpacing="md" layout="fixed" highlightOnHover style={{ overflowWrap: "anywhere" }}>

@@ -1,24 +1,13 @@
-import {
-  Anchor,
-  Breadcrumbs,
-  Button,
-  Group,
-  Paper,
-  Stack,
-  Table,
-  Text,
-  TextInput,
-  VisuallyHidden,
-} from "@mantine/core";
-import { useInputState } from "@mantine/hooks";
-import { IconPlus, IconSearch } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import { Anchor, Breadcrumbs, Button, Group, Paper, Stack, Table, Text, VisuallyHidden } from "@mantine/core";
+import { IconPlus } from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import type { AccountView } from "../../server/api-types.ts";
 import { Tokens } from "../account/tokens.tsx";
 import { useApiQuery } from "../api/queries.ts";
 import { notify } from "../components/dialogs.tsx";
-import { Loaded } from "../components/states.tsx";
+import { mentions, SearchBox } from "../components/search-box.tsx";
+import { Loaded, NoRows } from "../components/states.tsx";
 import { openDialog } from "../data/form-dialog.tsx";
 import { NotFound } from "../shell/dead-ends.tsx";
 import { NewAccountForm } from "./account-forms.tsx";
@@ -41,10 +30,8 @@ export function PeopleTab(): ReactNode {
 
 function People({ accounts }: { accounts: readonly AccountView[] }): ReactNode {
   const navigate = useNavigate();
-  const [search, setSearch] = useInputState("");
-  const shown = accounts.filter(({ name, email = "" }) =>
-    `${name} ${email}`.toLowerCase().includes(search.trim().toLowerCase()),
-  );
+  const [search, setSearch] = useState("");
+  const shown = accounts.filter(({ name, email = "" }) => mentions(`${name} ${email}`, search));
 
   async function add(title: string, kind: AccountView["kind"]): Promise<void> {
     const added = await openDialog<AccountView>(title, (finish) => (
@@ -57,15 +44,7 @@ function People({ accounts }: { accounts: readonly AccountView[] }): ReactNode {
   return (
     <Stack>
       <Group gap="xs">
-        <TextInput
-          w={320}
-          mr="auto"
-          aria-label="Search by name or email"
-          placeholder="Search by name or email"
-          leftSection={<IconSearch size={16} />}
-          value={search}
-          onChange={setSearch}
-        />
+        <SearchBox mr="auto" label="Search by name or email" value={search} onChange={setSearch} />
         <Button variant="default" onClick={() => add("Add Service Identity", "service")}>
           Add Service Identity
         </Button>
@@ -92,11 +71,7 @@ function People({ accounts }: { accounts: readonly AccountView[] }): ReactNode {
             ))}
           </Table.Tbody>
         </Table>
-        {shown.length === 0 && (
-          <Text size="sm" c="dimmed" ta="center" p="lg">
-            No name or email holds that text.
-          </Text>
-        )}
+        {shown.length === 0 && <NoRows>No name or email holds that text.</NoRows>}
       </Paper>
     </Stack>
   );

@@ -1,11 +1,10 @@
-import { Anchor, Badge, Checkbox, Group, Paper, Stack, Table, Text, TextInput } from "@mantine/core";
-import { useInputState } from "@mantine/hooks";
-import { IconSearch } from "@tabler/icons-react";
+import { Anchor, Badge, Checkbox, Group, Paper, Stack, Table, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import type { WorkflowSummary } from "../../server/api-types.ts";
 import { useApiQuery } from "../api/queries.ts";
-import { Loaded } from "../components/states.tsx";
+import { mentions, SearchBox } from "../components/search-box.tsx";
+import { Loaded, NoRows } from "../components/states.tsx";
 import { editorPath } from "../editor/draft/kept-drafts.ts";
 import { LockBadges } from "../workflows/lock-badges.tsx";
 import { WorkflowMenu } from "../workflows/workflow-menu.tsx";
@@ -17,26 +16,16 @@ export function WorkflowsTab(): ReactNode {
 }
 
 function Workflows({ workflows }: { workflows: readonly WorkflowSummary[] }): ReactNode {
-  const [search, setSearch] = useInputState("");
+  const [search, setSearch] = useState("");
   const [ticked, setTicked] = useState<readonly string[]>([]);
-  const shown = workflows.filter(({ name, access }) =>
-    `${name} ${access.owner ?? ""}`.toLowerCase().includes(search.trim().toLowerCase()),
-  );
+  const shown = workflows.filter(({ name, access }) => mentions(`${name} ${access.owner ?? ""}`, search));
   const names = shown.map(({ name }) => name);
   // What the search hides is not acted on.
   const chosen = names.filter((name) => ticked.includes(name));
   return (
     <Stack>
       <Group gap="xs">
-        <TextInput
-          w={320}
-          mr="auto"
-          aria-label="Search by name or owner"
-          placeholder="Search by name or owner"
-          leftSection={<IconSearch size={16} />}
-          value={search}
-          onChange={setSearch}
-        />
+        <SearchBox mr="auto" label="Search by name or owner" value={search} onChange={setSearch} />
         <WorkflowActions workflows={chosen} />
       </Group>
       <Paper withBorder>
@@ -71,9 +60,7 @@ function Workflows({ workflows }: { workflows: readonly WorkflowSummary[] }): Re
           </Table.Tbody>
         </Table>
         {shown.length === 0 && (
-          <Text size="sm" c="dimmed" ta="center" p="lg">
-            {search ? "No name or owner holds that text." : "There are no workflows yet."}
-          </Text>
+          <NoRows>{search ? "No name or owner holds that text." : "There are no workflows yet."}</NoRows>
         )}
       </Paper>
     </Stack>

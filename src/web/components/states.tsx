@@ -1,4 +1,4 @@
-import { Alert, Button, Center, EmptyState, Loader } from "@mantine/core";
+import { Alert, Button, Center, EmptyState, Loader, Text } from "@mantine/core";
 import { type Icon, IconAlertTriangle } from "@tabler/icons-react";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
@@ -32,6 +32,15 @@ export function Empty({ icon: Icon, title, description, children }: EmptyProps):
     >
       {children && <EmptyState.Actions>{children}</EmptyState.Actions>}
     </EmptyState>
+  );
+}
+
+/** In place of a table's rows. */
+export function NoRows({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Text size="sm" c="dimmed" ta="center" p="lg">
+      {children}
+    </Text>
   );
 }
 
@@ -76,7 +85,7 @@ export function ErrorAlert({ error, title }: { error: unknown; title?: string })
 }
 
 interface LoadedProps<T> {
-  readonly query: UseQueryResult<T>;
+  readonly query: Pick<UseQueryResult<T>, "data" | "error"> & { refetch(): unknown };
   readonly children: (data: T) => ReactNode;
 }
 

@@ -1,4 +1,4 @@
-import { ActionIcon, Button, Group, Menu, Stack, TextInput, Title, Tooltip } from "@mantine/core";
+import { ActionIcon, Button, Group, Menu, Stack, Title, Tooltip } from "@mantine/core";
 import {
   IconBucket,
   IconCloud,
@@ -6,7 +6,6 @@ import {
   IconEye,
   IconPlus,
   IconRefresh,
-  IconSearch,
   IconTable,
   IconTerminal2,
   IconTrash,
@@ -17,6 +16,7 @@ import { Link, useMatch, useSearchParams } from "react-router";
 import { type DatasetName, formatDatasetName, formatTableName } from "../../model/table-name.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { refresh, useApiQuery } from "../api/queries.ts";
+import { mentions, SearchBox } from "../components/search-box.tsx";
 import { CATALOGUE, useDataActions } from "./actions.ts";
 import { openCreateDataset } from "./create-dataset.tsx";
 import classes from "./explorer.module.css";
@@ -25,9 +25,6 @@ import { datasetLink, folderLink, tableLink } from "./links.ts";
 
 /** The dataset or table that the page beside the explorer shows. */
 const useCurrentName = (): string => useMatch("/data/:kind/:name")?.params.name ?? "";
-
-const mentions = (name: string, filter: string): boolean =>
-  name.toLowerCase().includes(filter.trim().toLowerCase());
 
 export function Explorer(): ReactNode {
   const [filter, setFilter] = useState("");
@@ -62,14 +59,7 @@ export function Explorer(): ReactNode {
             </ActionIcon>
           </Tooltip>
         </Group>
-        <TextInput
-          size="xs"
-          aria-label="Filter tables"
-          placeholder="Filter tables"
-          leftSection={<IconSearch size={14} />}
-          value={filter}
-          onChange={({ target }) => setFilter(target.value)}
-        />
+        <SearchBox size="xs" w="auto" label="Filter tables" value={filter} onChange={setFilter} />
       </Stack>
       <div className={classes.tree}>
         <Heading title="Projects" action="Add a dataset" onAction={() => openCreateDataset(project)} />

@@ -8,13 +8,13 @@ import type { ObjectPage } from "../../server/api-types.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
-import { Empty, ErrorAlert } from "../components/states.tsx";
+import { Empty, ErrorAlert, Loaded } from "../components/states.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
 import { useDataActions } from "./actions.ts";
 import { DeleteButton } from "./buttons.tsx";
 import { folderLink, objectLink } from "./links.ts";
 import { Listing, NameCell } from "./listing.tsx";
-import { LoadedPages, ShowMore, usePages } from "./paging.tsx";
+import { ShowMore, usePages } from "./paging.tsx";
 import { segmentsOf, UriTrail } from "./uri-trail.tsx";
 
 export function FolderPage(): ReactNode {
@@ -49,7 +49,7 @@ export function FolderPage(): ReactNode {
       }
     >
       <ErrorAlert error={upload.error} />
-      <LoadedPages pages={pages}>{(pages) => <Contents prefix={prefix} pages={pages} />}</LoadedPages>
+      <Loaded query={pages}>{(pages) => <Contents prefix={prefix} pages={pages} />}</Loaded>
       <ShowMore pages={pages} />
     </Page>
   );

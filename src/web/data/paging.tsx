@@ -3,7 +3,6 @@ import { type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-q
 import type { ReactNode } from "react";
 import type { Input, Reply, Route } from "../api/client.ts";
 import { useApi } from "../api/environment.tsx";
-import { Failure, Loading } from "../components/states.tsx";
 
 export type Pages<Page> = UseInfiniteQueryResult<readonly Page[]>;
 
@@ -22,15 +21,6 @@ export function usePages<R extends Route>(
     getNextPageParam: nextQuery,
     select: ({ pages }) => pages,
   });
-}
-
-export function LoadedPages<Page>(props: {
-  pages: Pages<Page>;
-  children: (pages: readonly Page[]) => ReactNode;
-}): ReactNode {
-  const { data, error, refetch } = props.pages;
-  if (data) return props.children(data);
-  return error ? <Failure error={error} onRetry={() => refetch()} /> : <Loading />;
 }
 
 export function ShowMore({

@@ -1,9 +1,11 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: rows and columns are known only by their position.
-import { Text, UnstyledButton, VisuallyHidden } from "@mantine/core";
+
+import { UnstyledButton, VisuallyHidden } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import type { ReactNode } from "react";
 import { isNumeric, type Schema, typeName } from "../../model/data-type.ts";
 import { type Row, toJson, type Value } from "../../model/value.ts";
+import { NoRows } from "../components/states.tsx";
 import { Facts } from "./facts.tsx";
 import classes from "./rows-grid.module.css";
 
@@ -42,11 +44,7 @@ export function RowsGrid({ schema, rows, offset = 0 }: RowsGridProps): ReactNode
           ))}
         </tbody>
       </table>
-      {rows.length === 0 && (
-        <Text size="sm" c="dimmed" ta="center" p="lg">
-          No rows
-        </Text>
-      )}
+      {rows.length === 0 && <NoRows>No rows</NoRows>}
     </section>
   );
 }

@@ -1,6 +1,6 @@
 import { Button, Checkbox, CloseButton, Group, Mark, Text, TextInput, UnstyledButton } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
+import { SearchBox } from "../components/search-box.tsx";
 import { type Node, scalarsIn } from "../yaml/tree.ts";
 import { type Path, samePath } from "../yaml/value.ts";
 import { rewrite } from "../yaml/write.ts";
@@ -52,15 +52,14 @@ export function SearchPanel({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <search className={classes.panel} onKeyDown={({ key }) => key === "Escape" && onClose()}>
       <Group gap="sm" px="md" py={8} wrap="nowrap">
-        <TextInput
+        <SearchBox
           autoFocus
           size="xs"
           w={260}
-          aria-label="Search"
+          label="Search"
           placeholder="Search every field"
-          leftSection={<IconSearch size={14} aria-hidden />}
           value={sought}
-          onChange={({ target }) => setSought(target.value)}
+          onChange={setSought}
         />
         <TextInput
           size="xs"

@@ -1,6 +1,7 @@
 import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { LoadedPages, ShowMore, usePages } from "../data/paging.tsx";
+import { Loaded } from "../components/states.tsx";
+import { ShowMore, usePages } from "../data/paging.tsx";
 import classes from "./run-log.module.css";
 
 const PAGE = 500;
@@ -17,7 +18,7 @@ export function RunLog({ id, address }: { id: string; address?: string }): React
     page.length === PAGE ? { after: page.at(-1)?.id } : undefined,
   );
   return (
-    <LoadedPages pages={pages}>
+    <Loaded query={pages}>
       {(loaded) =>
         loaded[0]?.length === 0 ? (
           <Text size="sm" c="dimmed">
@@ -40,6 +41,6 @@ export function RunLog({ id, address }: { id: string; address?: string }): React
           </>
         )
       }
-    </LoadedPages>
+    </Loaded>
   );
 }

@@ -4,10 +4,10 @@ import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { formatBytes } from "../../model/units.ts";
 import type { RunQuery, RunSummary } from "../../server/api-types.ts";
-import { Empty } from "../components/states.tsx";
+import { Empty, Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
-import { LoadedPages, type Pages, ShowMore, usePages } from "../data/paging.tsx";
+import { type Pages, ShowMore, usePages } from "../data/paging.tsx";
 import { occasionOf } from "../unattended/occasion.tsx";
 import { useNow } from "./use-now.ts";
 import { durationOf, formatCost, formatFields, runLink, withoutQuotedSql } from "./wording.ts";
@@ -24,7 +24,7 @@ const useRuns = (query: RunQuery): Pages<RunSummary[]> =>
 export function RunTable({ query, isFiltered }: { query: RunQuery; isFiltered: boolean }): ReactNode {
   const pages = useRuns(query);
   return (
-    <LoadedPages pages={pages}>
+    <Loaded query={pages}>
       {([first]) =>
         first?.length === 0 ? (
           <NoRuns isFiltered={isFiltered} />
@@ -48,7 +48,7 @@ export function RunTable({ query, isFiltered }: { query: RunQuery; isFiltered: b
           </Table.ScrollContainer>
         )
       }
-    </LoadedPages>
+    </Loaded>
   );
 }
 
@@ -77,9 +77,7 @@ function RunRows({ pages, depth }: { pages: Pages<RunSummary[]>; depth: number }
       {(pages.hasNextPage || !pages.data) && (
         <Table.Tr>
           <Table.Td colSpan={SPAN} p={4}>
-            <LoadedPages pages={pages}>
-              {() => <ShowMore pages={pages} label="Show older runs" />}
-            </LoadedPages>
+            <Loaded query={pages}>{() => <ShowMore pages={pages} label="Show older runs" />}</Loaded>
           </Table.Td>
         </Table.Tr>
       )}

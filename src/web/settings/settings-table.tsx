@@ -1,6 +1,8 @@
-import { ActionIcon, Anchor, Badge, Paper, Table, Text, TextInput, VisuallyHidden } from "@mantine/core";
-import { IconSearch, IconTrash } from "@tabler/icons-react";
+import { ActionIcon, Anchor, Badge, Paper, Table, Text, VisuallyHidden } from "@mantine/core";
+import { IconTrash } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
+import { mentions, SearchBox } from "../components/search-box.tsx";
+import { NoRows } from "../components/states.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
 
 interface Setting {
@@ -24,19 +26,10 @@ export function SettingsTable<T extends Setting>({
   onDelete,
 }: SettingsTableProps<T>): ReactNode {
   const [search, setSearch] = useState("");
-  const shown = items
-    .filter(({ id }) => id.toLowerCase().includes(search.trim().toLowerCase()))
-    .sort((a, b) => a.id.localeCompare(b.id));
+  const shown = items.filter(({ id }) => mentions(id, search)).sort((a, b) => a.id.localeCompare(b.id));
   return (
     <>
-      <TextInput
-        w={320}
-        aria-label="Search by ID"
-        placeholder="Search by ID"
-        leftSection={<IconSearch size={16} />}
-        value={search}
-        onChange={({ target }) => setSearch(target.value)}
-      />
+      <SearchBox label="Search by ID" value={search} onChange={setSearch} />
       <Paper withBorder>
         <Table horizontalSpacing="md" layout="fixed" highlightOnHover>
           <Table.Thead>
@@ -87,11 +80,7 @@ export function SettingsTable<T extends Setting>({
             ))}
           </Table.Tbody>
         </Table>
-        {shown.length === 0 && (
-          <Text size="sm" c="dimmed" ta="center" p="lg">
-            No ID holds that text.
-          </Text>
-        )}
+        {shown.length === 0 && <NoRows>No ID holds that text.</NoRows>}
       </Paper>
     </>
   );

@@ -1,11 +1,12 @@
-import { Badge, Button, Group, Paper, Table, TextInput } from "@mantine/core";
-import { IconCalendarTime, IconSearch } from "@tabler/icons-react";
+import { Badge, Button, Group, Paper, Table } from "@mantine/core";
+import { IconCalendarTime } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import type { ScheduleSummary } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiQuery } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
+import { mentions, SearchBox } from "../components/search-box.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { Listing, NameCell } from "../data/listing.tsx";
 import { Approvals } from "./approvals.tsx";
@@ -47,17 +48,10 @@ function NoSchedules(): ReactNode {
 function ScheduleTable({ all }: { all: readonly ScheduleSummary[] }): ReactNode {
   const [search, setSearch] = useState("");
   const [most, setMost] = useState(PAGE);
-  const found = all.filter(({ workflow }) => workflow.toLowerCase().includes(search.trim().toLowerCase()));
+  const found = all.filter(({ workflow }) => mentions(workflow, search));
   return (
     <>
-      <TextInput
-        w={320}
-        aria-label="Search by name"
-        placeholder="Search by name"
-        leftSection={<IconSearch size={16} />}
-        value={search}
-        onChange={({ target }) => setSearch(target.value)}
-      />
+      <SearchBox label="Search by name" value={search} onChange={setSearch} />
       <Listing columns={{ Switch: 170, "Starts on": 240, "Next tick": 400 }}>
         {found.slice(0, most).map((schedule) => (
           <Row key={schedule.workflow} schedule={schedule} />

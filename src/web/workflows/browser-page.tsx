@@ -1,4 +1,4 @@
-import { Checkbox, Group, NativeSelect, Pagination, Paper, TextInput } from "@mantine/core";
+import { Checkbox, Group, NativeSelect, Pagination, Paper } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconSearch, IconSitemap } from "@tabler/icons-react";
 import { keepPreviousData } from "@tanstack/react-query";
@@ -7,6 +7,7 @@ import type { AccessView, WorkflowSummary } from "../../server/api-types.ts";
 import { useAccount } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
+import { SearchBox } from "../components/search-box.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { ProjectNotices } from "./project-notices.tsx";
 import { AddWorkflowButton, WorkflowTable } from "./workflow-table.tsx";
@@ -48,14 +49,13 @@ export default function BrowserPage(): ReactNode {
     >
       <ProjectNotices />
       <Group>
-        <TextInput
+        <SearchBox
           type="search"
           w={360}
-          aria-label="Search workflows"
+          label="Search workflows"
           placeholder="Search names, tables and SQL"
-          leftSection={<IconSearch size={16} aria-hidden />}
           value={typed}
-          onChange={({ target }) => setTyped(target.value)}
+          onChange={setTyped}
         />
         <Checkbox flex={1} label="Show Archived" checked={archived} onChange={() => setArchived(!archived)} />
         {account && (

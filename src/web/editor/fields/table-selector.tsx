@@ -1,20 +1,11 @@
-import {
-  Button,
-  Group,
-  NativeSelect,
-  NavLink,
-  Paper,
-  SimpleGrid,
-  Stack,
-  Text,
-  TextInput,
-} from "@mantine/core";
-import { type Icon, IconDatabase, IconPlus, IconSearch, IconTable } from "@tabler/icons-react";
+import { Button, Group, NativeSelect, NavLink, Paper, SimpleGrid, Stack, Text } from "@mantine/core";
+import { type Icon, IconDatabase, IconPlus, IconTable } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { formatDatasetName, formatTableName } from "../../../model/table-name.ts";
 import { useEnvironment } from "../../api/environment.tsx";
 import { useApiMutation, useApiQuery } from "../../api/queries.ts";
 import { showDialog } from "../../components/dialogs.tsx";
+import { SearchBox } from "../../components/search-box.tsx";
 import { ErrorAlert, Loaded } from "../../components/states.tsx";
 
 const MOST_SHOWN = 200;
@@ -117,12 +108,12 @@ function NameList({ noun, icon: Icon, names, active, onPick, onNew }: NameListPr
   const matching = names.filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
   return (
     <Stack component="section" aria-label={`${noun}s`} gap={8} mih={0} h={340}>
-      <TextInput
-        aria-label={`Find or name a ${noun}`}
+      <SearchBox
+        w="auto"
+        label={`Find or name a ${noun}`}
         placeholder={`Find a ${noun}, or name a new one`}
-        leftSection={<IconSearch size={15} aria-hidden />}
         value={filter}
-        onChange={({ target }) => setFilter(target.value)}
+        onChange={setFilter}
       />
       <Paper withBorder flex={1} p={4} style={{ overflowY: "auto" }}>
         {matching.slice(0, MOST_SHOWN).map((name) => (

@@ -2,10 +2,11 @@ import { Anchor, Button, CloseButton, Group, Loader } from "@mantine/core";
 import { IconFile, IconTable } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { LIVE_STATUSES, type Output } from "../../../model/run.ts";
+import { LIVE_STATUSES } from "../../../model/run.ts";
 import { formatDuration } from "../../../model/units.ts";
 import { useApiQuery } from "../../api/queries.ts";
 import { STATUS_LOOKS } from "../../components/status-badge.tsx";
+import { outputLink } from "../../data/links.ts";
 import { parse } from "../../yaml/tree.ts";
 import { useEditor } from "../draft/context.ts";
 import { Notice } from "../notice.tsx";
@@ -57,11 +58,6 @@ export function RunResult({
   );
 }
 
-const linkTo = ({ kind, name }: Output): string =>
-  kind === "file"
-    ? `/data/object?${new URLSearchParams({ uri: name })}`
-    : `/data/table/${encodeURIComponent(name)}`;
-
 function Outputs({ id }: { id: string }): ReactNode {
   const all = useApiQuery("GET /api/runs/{id}/outputs", { id }).data ?? [];
   const outputs = [
@@ -74,7 +70,7 @@ function Outputs({ id }: { id: string }): ReactNode {
       {outputs.slice(0, MOST_OUTPUTS).map((output) => (
         <Group key={output.name} gap={4} wrap="nowrap">
           {output.kind === "file" ? <IconFile size={14} aria-hidden /> : <IconTable size={14} aria-hidden />}
-          <Anchor component={Link} to={linkTo(output)} inherit c="inherit" underline="always">
+          <Anchor component={Link} to={outputLink(output)} inherit c="inherit" underline="always">
             {output.name}
           </Anchor>
         </Group>
