@@ -7,7 +7,7 @@ import type { Database } from "./schema.ts";
 import { underWayIn, WORKFLOW_KEY } from "./under-way.ts";
 
 // Both are those of the index runs_in_line.
-export const IN_LINE = sql<boolean>`status = 'queued' AND lease_token IS NULL`;
+const IN_LINE = sql`COALESCE(lease_token, status) = 'queued'`;
 const LINE = sql`(
   environment || '/' || workflow || '/' || COALESCE(backfill_id, '') || '/'
   || CASE WHEN started_at IS NOT NULL THEN 'resumed' WHEN parent_id IS NOT NULL THEN 'child' ELSE 'new' END

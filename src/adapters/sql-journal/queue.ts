@@ -7,10 +7,12 @@ import { batched } from "./batched.ts";
 import { chunks } from "./chunks.ts";
 import { insertRuns } from "./insertion.ts";
 import { leaseColumns, lockedInOrder, newToken, type RunRow, reap } from "./leases.ts";
-import { IN_LINE, readLines } from "./lines.ts";
+import { readLines } from "./lines.ts";
 import { toRun, toStoredRun } from "./rows.ts";
 import type { Database } from "./schema.ts";
 import { countedInEnvironment } from "./under-way.ts";
+
+const UNCLAIMED = sql<boolean>`status = 'queued' AND lease_token IS NULL`;
 
 export class SqlQueue implements Queue {
   readonly enqueue = batched(async (calls: readonly (readonly QueuedRun[])[]): Promise<QueuedRun[][]> => {
@@ -43,7 +45,7 @@ export class SqlQueue implements Queue {
     const { db } = this;
     const rows: RunRow[] = [];
     for (const part of chunks(places)) {
-      const chosen = lockedInOrder(db, sql`position IN (${sql.join(part)}) AND ${IN_LINE}`);
+      const chosen = lockedInOrder(db, sql`position IN (${sql.join(part)}) AND ${UNCLAIMED}`);
       const lease = leaseColumns(db, sql<string>`${`${newToken()}/`} || id`, this.clock.now());
       rows.push(
         ...(await db.updateTable("runs").set(lease).where("position", "in", chosen).returningAll().execute()),
@@ -165,7 +167,7 @@ export class SqlQueue implements Queue {
     // One that has begun may have left a job running, so it is not simply struck off.
     const cancelled = await runs
       .set({ status: "cancelled", error, ended_at: new Date(this.clock.now()).toISOString() })
-      .where(IN_LINE)
+      .where(UNCLAIMED)
       .where("started_at", "is", null)
       .returning("id")
       .execute();

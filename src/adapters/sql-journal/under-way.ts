@@ -15,7 +15,8 @@ export const underWayIn = (workflowKeys: readonly string[]): RawBuilder<boolean>
 /** Of those that are queued, only the ones that their workflow has not refused. */
 export const countedInEnvironment = (environment: string): RawBuilder<boolean> => sql`
   ${UNDER_WAY} AND ${WORKFLOW_KEY} >= ${`${environment}/`} AND ${WORKFLOW_KEY} < ${`${environment}0`}
-  AND parent_id IS NULL AND (
-    status IN ('running', 'waiting') OR status = 'interrupted' AND adopted = 1
-    OR status = 'queued' AND waits_for IS DISTINCT FROM 'workflow'
-  )`;
+  AND id = root_id AND CASE status
+    WHEN 'queued' THEN waits_for IS DISTINCT FROM 'workflow'
+    WHEN 'interrupted' THEN adopted = 1
+    ELSE status != 'needs_attention'
+  END`;

@@ -1,6 +1,9 @@
 import type { Migration } from "./migration.ts";
 
-/** A query can use the two indexes only if it spells their expressions as they stand here. */
+/**
+ * A query can use the two indexes on runs only if it spells their expressions as they stand here. No other index
+ * fits those, so a planner with no statistics cannot take one that would read the whole history or backlog.
+ */
 export const workers: Migration = () => `
   ALTER TABLE runs ADD COLUMN last_commit TEXT;
   ALTER TABLE runs ADD COLUMN waits_for TEXT;
@@ -13,7 +16,7 @@ export const workers: Migration = () => `
     || CASE WHEN started_at IS NOT NULL THEN 'resumed' WHEN parent_id IS NOT NULL THEN 'child' ELSE 'new' END
     || '/' || COALESCE(run_user, '')
   ), position)
-  WHERE status = 'queued' AND lease_token IS NULL;
+  WHERE COALESCE(lease_token, status) = 'queued';
 
   CREATE TABLE byte_claims (
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
