@@ -14,7 +14,8 @@ interface Layout {
   readonly end: string;
 }
 
-const textsOf = (schema: Schema, row: Row): (string | null)[] =>
+/** A record or a list is JSON as `bq` prints it, with every scalar in quotes. */
+const printedCells = (schema: Schema, row: Row): (string | null)[] =>
   schema.map(({ type }, index) => {
     const cell = row[index] ?? null;
     return cell === null || typeof cell === "string" ? cell : JSON.stringify(toJson({ type, cell }));
@@ -35,7 +36,7 @@ const LAYOUTS: Record<RowFormat, (schema: Schema) => Layout> = {
         value,
         quoted_empty: value === "",
       });
-      return stringify([...header, ...rows.map((row) => textsOf(schema, row))], { cast: { string } });
+      return stringify([...header, ...rows.map((row) => printedCells(schema, row))], { cast: { string } });
     },
     end: "",
   }),
@@ -44,7 +45,7 @@ const LAYOUTS: Record<RowFormat, (schema: Schema) => Layout> = {
     let grid: Grid | undefined;
     return {
       page(rows, isFirst) {
-        const texts = rows.map((row) => textsOf(schema, row).map((text) => text ?? "NULL"));
+        const texts = rows.map((row) => printedCells(schema, row).map((text) => text ?? "NULL"));
         const laidOut = grid ?? new Grid(columns, texts);
         grid = laidOut;
         const header = isFirst && schema.length > 0 ? [laidOut.header()] : [];

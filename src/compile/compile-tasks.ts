@@ -20,7 +20,7 @@ import { emptyMapping, expectKind, namedEntries, nested, readSettings } from "./
 import { COMPONENT_INPUT, taskSpec } from "./workflow-spec.ts";
 import { isNull, type Node } from "./yaml-tree.ts";
 
-export interface TaskContext extends ArgumentContext {
+export interface CompileContext extends ArgumentContext {
   readonly components: Components;
   /** The task that uses the component whose tasks these are. */
   readonly user?: Task;
@@ -52,7 +52,7 @@ const UNKNOWN_FUNCTION: FunctionSpec = {
  * A task that uses a component is followed in its list by the component's own tasks, named `TASK.INNER`. It
  * evaluates the arguments and feeds them the batch that it got, so the engine need know nothing of components.
  */
-export function compileTasks(node: Node | undefined, context: TaskContext): Task[] {
+export function compileTasks(node: Node | undefined, context: CompileContext): Task[] {
   const { problems } = context;
   const tasks: Task[] = [];
   for (const { name, at, value } of namedEntries(node, problems)) {
@@ -70,7 +70,7 @@ export function compileTasks(node: Node | undefined, context: TaskContext): Task
 }
 
 /** A component's tasks take the settings that they lack from the task that uses it. */
-function assemble({ name, at, settings, keyAt }: Written, body: Body, context: TaskContext): Task {
+function assemble({ name, at, settings, keyAt }: Written, body: Body, context: CompileContext): Task {
   const { user, problems } = context;
   const qualify = (sibling: string): string => (user ? `${user.name}.${sibling}` : sibling);
   const input = [settings.input ?? []].flat();
@@ -107,7 +107,7 @@ function assemble({ name, at, settings, keyAt }: Written, body: Body, context: T
   };
 }
 
-function functionBody({ at, settings, keyAt }: Written, context: TaskContext): Body {
+function functionBody({ at, settings, keyAt }: Written, context: CompileContext): Body {
   const { problems } = context;
   const { function: name = "" } = settings;
   const given = settings.args && !isNull(settings.args) ? settings.args : emptyMapping(at);
@@ -133,7 +133,7 @@ function functionBody({ at, settings, keyAt }: Written, context: TaskContext): B
   return { function: spec ?? UNKNOWN_FUNCTION, args: args ?? keywordArguments(at, [], problems) };
 }
 
-function useComponent(reference: string, written: Written, context: TaskContext): Task[] {
+function useComponent(reference: string, written: Written, context: CompileContext): Task[] {
   const { problems, trail = [] } = context;
   const at = written.keyAt("component");
   let component = problems.attempt(at, () => context.components.get(reference));
@@ -156,7 +156,11 @@ function useComponent(reference: string, written: Written, context: TaskContext)
   return [user, ...inner.map((task) => (task.input.length > 0 ? task : { ...task, input: [user.name] }))];
 }
 
-function argumentsFor({ args }: Component, written: Written, { problems }: TaskContext): Map<string, Node> {
+function argumentsFor(
+  { args }: Component,
+  written: Written,
+  { problems }: CompileContext,
+): Map<string, Node> {
   const nodes = new Map<string, Node>();
   for (const { name, at, value } of namedEntries(written.settings.args, problems)) {
     if (!args.has(name)) problems.add(at, `Unknown key ${quote(name)}.`, suggest(name, [...args.keys()]));

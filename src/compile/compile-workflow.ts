@@ -7,7 +7,7 @@ import { compileArgumentTests } from "./argument-tests.ts";
 import { checkBatchWrites } from "./batches.ts";
 import { checkReferences } from "./check-references.ts";
 import { checkStructure } from "./check-structure.ts";
-import { compileTasks, type TaskContext } from "./compile-tasks.ts";
+import { type CompileContext, compileTasks } from "./compile-tasks.ts";
 import { compileTests } from "./compile-tests.ts";
 import { compileUnattended } from "./compile-unattended.ts";
 import { literalValue } from "./literal.ts";
@@ -18,7 +18,7 @@ import { parameterSpec, workflowSpec } from "./workflow-spec.ts";
 import { isNull, type Node } from "./yaml-tree.ts";
 
 /** Always gives a plan, with stand-ins for what is wrong, so that one pass finds every problem. */
-export function compileWorkflow(root: Node, context: TaskContext): Plan {
+export function compileWorkflow(root: Node, context: CompileContext): Plan {
   const { problems } = context;
   const settings = readSettings(root, workflowSpec, problems);
   const parameters = namedEntries(settings.parameters, problems).map(({ name, at, value }) =>

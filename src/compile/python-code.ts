@@ -86,7 +86,7 @@ class CodeBuilder {
   }
 }
 
-export function partsOf(code: Code): readonly Code[] {
+function partsOf(code: Code): readonly Code[] {
   if ("items" in code) return code.items;
   if ("entries" in code) return code.entries.map(([, value]) => value);
   return "of" in code ? [code.of] : [];

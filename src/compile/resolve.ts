@@ -39,22 +39,21 @@ export function resolveArguments(
   names: Names,
   evaluated = notEvaluated,
 ): ResolvedArguments {
-  const secrets: Record<string, Value> = {};
-  const sent = resolveArgument(task.args, lookup, names, evaluated, secrets) as Record<string, unknown>;
+  const { resolve, secrets } = resolver(lookup, names, evaluated);
+  const sent = resolve(task.args) as Record<string, unknown>;
   const parsed = task.function.args.safeParse(sent);
   if (parsed.success) return { sent, args: parsed.data, secrets };
   const { message, remedy } = faultOf(parsed.error);
   throw new SquallError(`${parsed.error.issues[0]?.path.join(".")}: ${message}`, remedy);
 }
 
-/** As it is sent, and not yet held to its function's spec. The secrets that SQL needs are added to `secrets`. */
-export function resolveArgument(
-  whole: Argument,
-  lookup: Lookup,
-  names: Names,
-  evaluated = notEvaluated,
-  secrets: Record<string, Value> = {},
-): unknown {
+/** As it is sent, and not yet held to its function's spec. */
+export const resolveArgument = (argument: Argument, lookup: Lookup, names: Names): unknown =>
+  resolver(lookup, names, notEvaluated).resolve(argument);
+
+/** `secrets` gathers those that the SQL refers to. */
+function resolver(lookup: Lookup, names: Names, evaluated: Evaluated) {
+  const secrets: Record<string, Value> = {};
   const resolve = (argument: Argument): unknown => {
     if (argument.isJson) return resolveJson(argument, lookup, evaluated);
     if (argument.kind === "sql") {
@@ -71,7 +70,7 @@ export function resolveArgument(
       return readResult(evaluated(argument), argument.field, argument.at, names);
     return resolveValue(argument, lookup, evaluated);
   };
-  return resolve(whole);
+  return { resolve, secrets };
 }
 
 /** Text from Python is the JSON itself. */

@@ -51,7 +51,7 @@ export function readText<T>(text: string, at: Place, field: z.ZodType<T>, proble
   return problems.add(at, message, remedy);
 }
 
-export const acceptsAnything = (schema: z.ZodType): boolean => {
+const acceptsAnything = (schema: z.ZodType): boolean => {
   const shape = shapeFor(schema, "scalar");
   return shape instanceof z.ZodUnknown || metaOf(shape).kind === "value";
 };

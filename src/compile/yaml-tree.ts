@@ -38,7 +38,7 @@ export interface Mapping extends Located {
   readonly entries: ReadonlyMap<string, MappingEntry>;
 }
 
-export const LIMITS = { characters: 4_000_000, nodes: 200_000, depth: 100 };
+const LIMITS = { characters: 4_000_000, nodes: 200_000, depth: 100 };
 
 export const isNull = (node: Node): boolean =>
   node.kind === "scalar" && node.plain && !node.tag && /^(|~|null|Null|NULL)$/.test(node.text);

@@ -2,7 +2,7 @@ import type { Plan, Task } from "../compile/plan.ts";
 import { elementsOf } from "../model/array-value.ts";
 import { accept } from "../model/parameter.ts";
 import { formatTableName, parseTableName, type TableName } from "../model/table-name.ts";
-import { integerValue, recordValue, stringValue, toJson, type Value } from "../model/value.ts";
+import { integerValue, loneColumn, recordValue, stringValue, toJson, type Value } from "../model/value.ts";
 import type { loop } from "../tasks/flow/loop.ts";
 import type { ArgsOf, Flow, TaskResult } from "../tasks/task-function.ts";
 import { enter, type Frame } from "./context.ts";
@@ -97,12 +97,6 @@ function itemWork(frame: Frame, task: Task, args: Args, item: Value): Work {
 export function itemAs(plan: Plan, name: string, item: Value): Value {
   const declared = plan.parameters.get(name);
   return declared ? accept(declared, declared.type === "record" ? item : loneColumn(item)) : item;
-}
-
-/** A row of one column can stand for that column. */
-function loneColumn(item: Value): Value {
-  const [only, another] = item.type.kind === "STRUCT" ? item.type.fields : [];
-  return only && !another ? { type: only.type, cell: item.cell?.[0] ?? null } : item;
 }
 
 const listOf = ({ items }: Args): Value[] => (items ? elementsOf(items.value) : []);

@@ -14,7 +14,7 @@ import { FinalError, TaskFailure } from "./stops.ts";
 import { rest } from "./waiting.ts";
 
 /** Jumps may bring the walk to one task this many times. */
-export const MOST_VISITS = 10_000;
+const MOST_VISITS = 10_000;
 
 const TRANSIENT_DELAYS_MS = [1000, 4000, 16_000];
 

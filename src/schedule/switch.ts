@@ -13,7 +13,7 @@ export interface Move {
 }
 
 /** With this many of its runs in the queue, a schedule skips its ticks rather than pile up more. */
-export const MOST_WAITING_TICKS = 10;
+const MOST_WAITING_TICKS = 10;
 
 const MOST_CAUGHT_UP_AT_ONCE = 1000;
 /** Rival servers' clocks may differ by less than this. A greater step back means that the clock was wrong. */

@@ -4,7 +4,7 @@ import { expect, onTestFinished } from "vitest";
 import { startServer } from "../../src/server/index.ts";
 import { makeProject, writeFiles } from "../support/project.ts";
 
-export const LIVE = ["queued", "running", "waiting"];
+const LIVE = ["queued", "running", "waiting"];
 
 let contract: Awaited<ReturnType<typeof loadContract>>;
 

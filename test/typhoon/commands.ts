@@ -8,7 +8,7 @@ import { scratchFolder } from "../support/scratch.ts";
 import { PYTHON } from "./python.ts";
 
 /** Variables under which `python3` is the one that has the tests' packages. */
-export function withTestPython() {
+function withTestPython() {
   const folder = scratchFolder();
   symlinkSync(PYTHON, join(folder, "python3"));
   return { PATH: `${folder}:${process.env.PATH}`, VIRTUAL_ENV: "" };

@@ -38,10 +38,10 @@ export async function requireObjects(store: ObjectStore, uri: StorageUri): Promi
   throw new SquallError(`There is nothing at ${formatStorageUri(uri)}.`, "Check it with: squall storage ls");
 }
 
-export const isFolder = (path: string): boolean => path === "" || path.endsWith("/");
+const isFolder = (path: string): boolean => path === "" || path.endsWith("/");
 
 /** What a file is called below the folder in which the pattern's first `*` stands. */
-export const nameBelow = (pattern: string, path: string): string =>
+const nameBelow = (pattern: string, path: string): string =>
   pattern.includes("*")
     ? path.slice(pattern.lastIndexOf("/", pattern.indexOf("*")) + 1)
     : posix.basename(path);

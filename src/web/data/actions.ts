@@ -10,7 +10,7 @@ import { openUploadTable } from "./upload-table.tsx";
 
 export const CATALOGUE = ["/api/projects", "/api/datasets", "/api/tables", "/api/buckets", "/api/objects"];
 
-export const folderOf = (uri: string): string => uri.slice(0, uri.lastIndexOf("/") + 1);
+const folderOf = (uri: string): string => uri.slice(0, uri.lastIndexOf("/") + 1);
 
 /** What can be done to data. Each asks, reports how it went, and then shows the page that makes sense. */
 export function useDataActions() {

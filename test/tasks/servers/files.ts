@@ -9,7 +9,7 @@ import { onTestFinished } from "vitest";
 import { scratchFolder } from "../../support/scratch.ts";
 import { makeCertificate } from "./certificate.ts";
 
-export const FILES_PASSWORD = "p@ss:/w%rd 42";
+const FILES_PASSWORD = "p@ss:/w%rd 42";
 
 const SIGN_IN = { host: "127.0.0.1", login: "ann", password: FILES_PASSWORD };
 
