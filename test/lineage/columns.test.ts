@@ -155,6 +155,7 @@ describe("a statement", () => {
       { a: "t.k", b: "t.v" },
     ],
     ["EXPORT DATA OPTIONS (uri = 'gs://b/*', format = 'CSV') AS SELECT k FROM ds.t", { k: "t.k" }],
+    ["ALTER TABLE ds.t RENAME COLUMN k TO n, RENAME COLUMN IF EXISTS gone TO x", { n: "t.k" }],
     ["ASSERT (SELECT MIN(k) FROM ds.t) > 0", { named: "t.k" }],
   ])("%s", traces);
 });

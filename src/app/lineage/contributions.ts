@@ -1,5 +1,6 @@
 import { entriesOf, fixedText, namesIn } from "../../compile/argument.ts";
-import { type BoundStatement, traceScript } from "../../googlesql/lineage/index.ts";
+import { type BoundStatement, type Lineage, traceScript } from "../../googlesql/lineage/index.ts";
+import { SquallError } from "../../model/errors.ts";
 import type { ColumnLink, Untraced } from "../../model/lineage.ts";
 import { load } from "../../tasks/bigquery/load.ts";
 import { executeWorkflow } from "../../tasks/flow/execute-workflow.ts";
@@ -134,8 +135,7 @@ class StepReader {
       const known = read ? this.temporaries.get(name) : holder === RESULT ? result : written.get(name);
       return known ?? lastingEnd(read?.isView ? "view" : "table", this.families.of(name), read?.columns);
     };
-    const lineage = traceScript(withTargets(step, written));
-    const { unbound: unknown } = step;
+    const { lineage, unknown } = lineageOf(step, written);
     const guessed =
       unknown === undefined
         ? []
@@ -156,6 +156,16 @@ const bearsData = ({ kind, action, name }: Effect, { workflow, task }: Step): bo
   kind !== "dataset" &&
   kind !== "routine" &&
   !(kind === "temporary table" && name.includes(`.${workflow}__${task.name}__`));
+
+/** One task that cannot be traced must not take the project's graph with it. */
+function lineageOf(step: Step, written: Touched["written"]): { lineage: Lineage; unknown?: string } {
+  try {
+    return { lineage: traceScript(withTargets(step, written)), unknown: step.unbound };
+  } catch (error) {
+    if (!(error instanceof SquallError)) throw error;
+    return { lineage: traceScript([]), unknown: step.show(error.message) };
+  }
+}
 
 /** The rehearsal aims only what writes to a table. */
 function withTargets({ statements, schema = [], show }: Step, written: Touched["written"]): BoundStatement[] {

@@ -72,10 +72,10 @@ export class Graph {
   private addColumns(id: string, names: readonly string[]): void {
     const node = this.nodes.get(id);
     if (!node || names.length === 0) return;
-    const columns = new Map([...names, ...(node.columns ?? [])].map((name) => [name.toLowerCase(), name]));
-    if (columns.size === node.columns?.length) return;
-    const order = new Set([...(node.columns ?? []), ...names].map((name) => name.toLowerCase()));
-    this.nodes.set(id, { ...node, columns: [...order].flatMap((key) => columns.get(key) ?? []) });
+    const columns = new Map<string, string>();
+    for (const name of [...(node.columns ?? []), ...names])
+      if (!columns.has(name.toLowerCase())) columns.set(name.toLowerCase(), name);
+    this.nodes.set(id, { ...node, columns: [...columns.values()] });
   }
 
   /** Along each pair and on from there, gives columns to the nodes that have none. */

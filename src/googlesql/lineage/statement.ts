@@ -2,7 +2,7 @@ import type { Schema } from "../../model/data-type.ts";
 import { bindExpression } from "../bind/expressions.ts";
 import { bindFrom, bindFromItem } from "../bind/from.ts";
 import { bindQuery } from "../bind/query.ts";
-import { type Relation, sameName } from "../bind/relation.ts";
+import { named, type Relation, sameName } from "../bind/relation.ts";
 import { rootScope, type Scope, withNames } from "../bind/scope.ts";
 import { columnsOf, type Typed } from "../bind/typed.ts";
 import type { Catalog } from "../catalog.ts";
@@ -219,14 +219,13 @@ class StatementReader {
   }
 
   private alter({ object, path, actions }: Alter): void {
-    const changes = object === "TABLE" ? actions : [];
-    if (changes.some(({ kind }) => kind === "rename")) this.fill(this.table({ path }));
-    for (const change of changes) {
-      if (change.kind !== "renameColumn" || change.ifExists) continue;
-      this.feed(
-        this.column(change.to.name),
-        this.value({ kind: "name", ...change.column }, [this.table({ path })]),
-      );
+    if (object !== "TABLE" || !actions.some(({ kind }) => kind === "rename" || kind === "renameColumn"))
+      return;
+    const table = this.table({ path });
+    if (actions.some(({ kind }) => kind === "rename")) this.fill(table);
+    for (const change of actions.filter((action) => action.kind === "renameColumn")) {
+      for (const { value } of named(table.columns, change.column.name))
+        this.feed(this.column(change.to.name), value);
     }
   }
 

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import type { Hop, Lineage } from "../../model/lineage.ts";
 import { type Involvement, involvementsOf } from "../../model/lineage-wording.ts";
 import { tableLink } from "../data/links.ts";
+import { editorPath } from "../editor/draft/kept-drafts.ts";
 import classes from "./lineage.module.css";
 import { lineageLink } from "./links.ts";
 import { TaskLink } from "./task-link.tsx";
@@ -42,7 +43,11 @@ function Heading({ lineage: { focus, nodes } }: { lineage: Lineage }): ReactNode
           : "A workflow"}
       </Text>
       <Group gap="md" mt={4}>
-        {workflow && <TaskLink workflow={workflow} />}
+        {workflow && (
+          <Anchor component={Link} to={editorPath(workflow)} fz={13}>
+            Open in the editor
+          </Anchor>
+        )}
         {column && (
           <Anchor component={Link} to={lineageLink({ node: focus.node })} fz={13}>
             All columns
