@@ -89,17 +89,19 @@ export function readCall(
   });
 }
 
-/** Refuses arguments with which a queued run could not start. Gives them as the history shows them. */
+/**
+ * Refuses arguments with which a queued run could not start. Gives its values as the history shows them, except the
+ * environment's: which of those are secrets is settled when it starts.
+ */
 export function checkStartingValues(
   { environment }: Workspace,
   plan: Plan,
   given: Values,
 ): Run["parameters"] {
   const family = { secrets: new Secrets(), services: { environment } };
-  return showValues(
-    family,
-    asUsage(() => startingValues({ plan, family }, given, {})),
-  );
+  const values = Object.entries(asUsage(() => startingValues({ plan, family }, given, {})));
+  const own = values.filter(([name]) => name in given || !environment.parameters.has(name));
+  return showValues(family, Object.fromEntries(own));
 }
 
 /** For reading what a caller typed, where any refusal is the call's fault. */

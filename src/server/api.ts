@@ -94,7 +94,7 @@ export class Api {
     });
   }
 
-  private serve<Route extends string, Query, Body>(
+  private serve<Route extends keyof Routes | RawRoute, Query, Body>(
     route: Route,
     spec: Spec<Query>,
     readBody: (context: Context) => Promise<Body>,

@@ -1,4 +1,5 @@
 import {
+  requireToDebug,
   requireToResume,
   requireToStandIn,
   requireToStart,
@@ -76,7 +77,7 @@ const RESUMES_RUN = {
   check: async (call: Identified) => requireToResume(call.pass, call.workspace(), await runOf(call)),
 } as const;
 
-export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
+export const RIGHTS: { readonly [Each in Route]: Right<Call<Each>> } = {
   "GET /api/project": VIEWER,
   "GET /api/forms": VIEWER,
   "GET /api/events": VIEWER,
@@ -171,7 +172,7 @@ export const RIGHTS: { readonly [Each in Route]?: Right<Call<Each>> } = {
   "POST /api/workflows/{name}/debug": {
     role: "editor",
     check: ({ pass, workspace, params, body }) =>
-      requireToStart(pass, workspace(), params.name, Object.keys(body.parameters ?? {})),
+      requireToDebug(pass, workspace(), params.name, Object.keys(body.parameters ?? {})),
     audit: "run.debug",
   },
   // A pause shows every parameter and output, which history does not.
