@@ -14,12 +14,16 @@ export interface Applicant {
   readonly callers: readonly string[];
   /** The parameters that it was given values for. */
   readonly given: readonly string[];
+  /** Of a child: its parent, and the parent's parameter for each of its own that is handed back. */
+  readonly handsBack?: { readonly to: Plan; readonly outputs: Readonly<Record<string, string>> };
 }
 
 export interface Clearance {
   readonly runUser: string | null;
   /** Absent where nobody signs in, and a run may reach anything. */
   readonly reach?: Reach;
+  /** The environment's secrets that it takes as ordinary parameters. */
+  readonly toMask?: readonly string[];
 }
 
 /** Throws a `ForbiddenError` for a run that may not be. */
@@ -33,7 +37,13 @@ export async function clearToWalk(
 ): Promise<Clearance> {
   const given = Object.keys(state.arguments);
   try {
-    return await clear({ plan, runUser: run.runUser, isChild: run.parentId !== null, callers, given });
+    return await clear({
+      plan,
+      runUser: run.runUser,
+      isChild: run.parentId !== null,
+      callers,
+      given,
+    });
   } catch (error) {
     // Were a run that is half done to fail, a fresh one could start and repeat its writes.
     if (!(error instanceof ForbiddenError && state.start)) throw error;

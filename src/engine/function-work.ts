@@ -87,7 +87,8 @@ function contextFor(frame: Frame, task: Task, attempt: Attempt): Omit<TaskContex
     },
     async findRun(id) {
       const found = (await journal.getRun(id))?.run;
-      return found?.environment === environment.name ? found : undefined;
+      const isInReach = found?.environment === environment.name && (!reach || reach.mayView(found.workflow));
+      return isInReach ? found : undefined;
     },
   };
 }

@@ -11,6 +11,8 @@ export interface Connection extends ConnectionFields {
 export interface Reach {
   /** Undefined for a connection that it may use. */
   refusalOf(connection: string): SquallError | undefined;
+  /** Whether it may learn how that workflow's runs have ended. */
+  mayView(workflow: string): boolean;
   /** The names, addresses and ranges on private networks that are open to HTTP. */
   readonly privateHosts: readonly string[];
 }

@@ -1,4 +1,4 @@
-import { isWorkflowPath, type WorkflowFile } from "../../compile/library.ts";
+import { isWorkflowPath, type Library, type WorkflowFile } from "../../compile/library.ts";
 import type { Plan } from "../../compile/plan.ts";
 import { SETTINGS_FILE } from "../../compile/project-settings.ts";
 import type { Resource, WorkflowAccess } from "../../model/access.ts";
@@ -9,7 +9,7 @@ import { hasRevisions } from "../studio/revisions.ts";
 import type { Studio } from "../studio/studio.ts";
 import { nameIn, type WorkflowSet } from "../studio/workflow-set.ts";
 import { requireToStandIn } from "./checks.ts";
-import { needsToChange } from "./needs.ts";
+import { alertConnections, childrenNamedBy, needsToChange } from "./needs.ts";
 import { Pass } from "./pass.ts";
 import { accessOf, grantOn, ownedBy, toUse, toUseEnvironment, UNOWNED } from "./policy.ts";
 import { isSecret } from "./secrets.ts";
@@ -27,6 +27,7 @@ export async function approveChange(studio: Studio, change: ProjectChange): Prom
   for (const workflow of after) {
     if (isNew(workflow)) await requireName(studio, pass, workflow);
     if (workflow.plan) refuseNewSecrets(studio, pass, workflow.plan);
+    if (workflow.plan) requireForNewAlerts(studio, pass, change, workflow.plan);
     await requireWhereItRuns(studio, pass, change, workflow.name);
   }
   if (change.dryRun) return;
@@ -67,26 +68,61 @@ const nameTaken = (name: string): ForbiddenError =>
     "Choose another.",
   );
 
-/** Where it is switched on, or locked to its owner, the new text will run with the owner's rights. */
+const nameBefore = ({ renamed }: ProjectChange, name: string): string =>
+  renamed?.to === name ? renamed.from : name;
+
+/** Alerts go out with the owner's rights, whoever's run has failed. */
+function requireForNewAlerts({ project }: Studio, pass: Pass, change: ProjectChange, plan: Plan): void {
+  const oldName = nameBefore(change, plan.name);
+  const [old] = change.before.library.named(oldName);
+  if (!old || !plan.alerts || accessOf(pass.rules, oldName).owner === pass.account) return;
+  for (const environment of project.environments().values()) {
+    if (!pass.may(toUseEnvironment(environment))) continue;
+    const place = { project, environment };
+    const known = old.plan ? alertConnections(place, old.plan) : [];
+    const added = alertConnections(place, plan).filter((id) => !known.includes(id));
+    pass.require(...added.map((id) => toUse("connection", environment.name, id)));
+  }
+}
+
+/** The new text will run with its owner's rights wherever it, or a parent, is switched on or runs as its owner. */
 async function requireWhereItRuns(
   studio: Studio,
   pass: Pass,
   change: ProjectChange,
   name: string,
 ): Promise<void> {
-  const oldName = change.renamed?.to === name ? change.renamed.from : name;
+  if (pass.isAdmin) return;
+  const oldName = nameBefore(change, name);
   const access = accessOf(pass.rules, oldName);
-  const switches = await studio.stores.switchboard.list({ workflow: oldName });
-  if (pass.isAdmin || (!access.runAsOwner && !switches.some(({ on }) => on))) return;
+  // A child has no more rights than its owner, so its owner gains nothing from a parent.
+  const starters =
+    access.owner === pass.account ? [oldName] : withParents(studio.workflows().library, oldName);
+  const isLent = starters.some((workflow) => accessOf(pass.rules, workflow).runAsOwner);
+  const switches = await Promise.all(
+    starters.map((workflow) => studio.stores.switchboard.list({ workflow })),
+  );
+  const switchedOn = switches.flat().flatMap(({ on, environment }) => (on ? environment : []));
+  if (!isLent && switchedOn.length === 0) return;
   const renamed = new Pass(pass.actor, {
     ...pass.rules,
     workflows: new Map(pass.rules.workflows).set(name, access),
   });
   for (const environment of studio.project.environments().values()) {
-    const isOn = switches.some((current) => current.on && current.environment === environment.name);
-    if (isOn || (access.runAsOwner && pass.may(toUseEnvironment(environment))))
+    if (switchedOn.includes(environment.name) || (isLent && pass.may(toUseEnvironment(environment))))
       requireToStandIn(renamed, studio.workspace(environment.name), name, change.after.library);
   }
+}
+
+/** A workflow and all that call it by name, however far up. */
+function withParents(library: Library, workflow: string): string[] {
+  const calls = library
+    .all()
+    .map(({ name, plan }) => ({ name, children: plan ? childrenNamedBy(plan) : [] }));
+  const found = new Set([workflow]);
+  for (const child of found)
+    for (const { name, children } of calls) if (children.includes(child)) found.add(name);
+  return [...found];
 }
 
 /** The environments' values that a workflow calls secrets. */

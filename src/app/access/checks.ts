@@ -1,14 +1,15 @@
 import { type Argument, childrenOf, entriesOf, fixedText, namesIn } from "../../compile/argument.ts";
 import type { Library } from "../../compile/library.ts";
 import { allTasks, type Plan } from "../../compile/plan.ts";
-import { openState, storedRun } from "../../engine/run-state.ts";
+import { openState, pinnedLibrary, storedRun } from "../../engine/run-state.ts";
 import { ForbiddenError } from "../../model/errors.ts";
-import type { Run } from "../../model/run.ts";
+import { type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { type StoredRun, UNPINNED } from "../../ports/journal.ts";
 import type { Workspace } from "../workspace.ts";
 import { ownersPass } from "./clearance.ts";
-import { isOpenEnded, needsToGive, needsToRun } from "./needs.ts";
+import { alertConnections, isOpenEnded, needsToGive, needsToRun, needsToTake } from "./needs.ts";
 import type { Pass } from "./pass.ts";
-import { accessOf } from "./policy.ts";
+import { accessOf, toUse } from "./policy.ts";
 
 // These look ahead through a workflow and its children, so that a refusal comes before any work is done.
 
@@ -27,6 +28,17 @@ export function requireToStart(
   for (const member of familyOf(pass, library, plan, given)) {
     pass.require(...needsToRun(workspace, pass, member.plan, member.given));
   }
+}
+
+/** A pause shows every value, so nobody debugs on borrowed rights alone. */
+export function requireToDebug(
+  pass: Pass,
+  workspace: Workspace,
+  workflow: string,
+  given: readonly string[],
+): void {
+  requireToStart(pass, workspace, workflow, given);
+  if (accessOf(pass.rules, workflow).runAsOwner) requireToStandIn(pass, workspace, workflow);
 }
 
 /** To change or set off what runs with another's rights, one must be able to run it with one's own. */
@@ -50,24 +62,44 @@ export function requireToStandIn(
 export async function requireToSwitchOn(pass: Pass, workspace: Workspace, workflow: string): Promise<void> {
   requireToStandIn(pass, workspace, workflow);
   const owner = await ownersPass(workspace, workflow);
-  if (owner) requireToStart(owner, workspace, workflow);
+  if (!owner) return;
+  requireToStart(owner, workspace, workflow);
+  // An alert that cannot be sent tells nobody so.
+  const { plan } = workspace.project.library().load(workflow);
+  for (const id of alertConnections(workspace, plan))
+    owner.require(toUse("connection", workspace.environment.name, id));
 }
 
-/** A resumed run takes the newest definition and keeps its run user. Resuming a child resumes its parents too. */
+/** A resumed run keeps its run user, unless it now runs as its owner. Resuming a child resumes its parents too. */
 export async function requireToResume(pass: Pass, workspace: Workspace, run: Run): Promise<void> {
   const root = await storedRun({ journal: await workspace.journal() }, run.rootId);
-  for (const { workflow, runUser } of [run, root.run]) {
-    if (runUser === pass.account) pass.require({ to: "run", workflow });
-    else requireToStandIn(pass, workspace, workflow);
+  for (const each of run.parentId ? [run, root.run] : [run]) {
+    const { workflow, runUser } = each;
+    if (runUser === pass.account && !accessOf(pass.rules, workflow).runAsOwner)
+      pass.require({ to: "run", workflow });
+    else await requireToTakeOver(pass, workspace, each);
   }
-  if (pass.isAdmin || root.run.runUser === pass.account) return;
+  if (!pass.isAdmin && root.run.runUser !== pass.account) refuseIfGivenSecret(workspace, root);
+}
+
+/** One that stopped at an unknown point goes on with its own files. Any other takes the newest, and its old values. */
+async function requireToTakeOver(pass: Pass, workspace: Workspace, run: Run): Promise<void> {
+  const { workflow, revision, status } = run;
+  requireToStandIn(pass, workspace, workflow);
+  if (pass.isAdmin || run.runUser === pass.account || revision === UNPINNED) return;
+  const pinned = await pinnedLibrary(await workspace.services({ anywhere: true }), run);
+  if (UNSETTLED_STATUSES.includes(status)) return requireToStandIn(pass, workspace, workflow, pinned);
+  for (const { plan } of pinned.named(workflow))
+    if (plan) pass.require(...needsToTake(workspace, pass, plan, []));
+}
+
+function refuseIfGivenSecret(workspace: Workspace, root: StoredRun): void {
   const { arguments: given, secrets } = openState(workspace, root);
-  if (Object.values(given).some(({ cell }) => typeof cell === "string" && secrets.includes(cell))) {
-    throw new ForbiddenError(
-      `Run ${run.rootId} was given a secret by ${root.run.runUser ?? "whoever started it"}.`,
-      "Only they or an admin can resume it. Start a run of your own instead.",
-    );
-  }
+  if (!Object.values(given).some(({ cell }) => typeof cell === "string" && secrets.includes(cell))) return;
+  throw new ForbiddenError(
+    `Run ${root.run.id} was given a secret by ${root.run.runUser ?? "whoever started it"}.`,
+    "Only they or an admin can resume it. Start a run of your own instead.",
+  );
 }
 
 interface Member {

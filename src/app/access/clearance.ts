@@ -5,9 +5,10 @@ import type { Rules } from "../../ports/access.ts";
 import type { Accounts } from "../../ports/accounts.ts";
 import type { Reach } from "../../ports/connections.ts";
 import type { Workspace } from "../workspace.ts";
-import { needsToGive, needsToRun } from "./needs.ts";
+import { needsToFeed, needsToGive, needsToRun, needsToTake } from "./needs.ts";
 import { Pass } from "./pass.ts";
-import { accessOf, DEVELOPERS, toUse } from "./policy.ts";
+import { accessOf, DEVELOPERS, type Need, toUse } from "./policy.ts";
+import { secretsInDisguise } from "./secrets.ts";
 
 /** How long the answer to whether there are accounts stands, so that a busy worker does not ask for every run. */
 const BELIEVED_MS = 1000;
@@ -36,6 +37,7 @@ export async function ownersPass(workspace: Workspace, workflow: string): Promis
 export const reachOf = (environment: string, passes: readonly [Pass, ...Pass[]]): Reach => ({
   refusalOf: (connection) =>
     passes.map((pass) => pass.refusalOf(toUse("connection", environment, connection))).find(Boolean),
+  mayView: (workflow) => passes.every((pass) => pass.mayView(workflow)),
   privateHosts: passes[0].rules.privateHosts,
 });
 
@@ -54,13 +56,18 @@ class Inquiry {
     const above = await this.limitsFrom(callers);
     for (const pass of [asker, ...above]) pass.require({ to: "run", workflow: plan.name });
     await this.checkArguments(applicant, asker);
+    await this.checkOutputs(applicant, [asker, ...above]);
 
     // Its owner can change a child at any time, unseen by whoever runs the parent, and must gain nothing by that.
     const passes: [Pass, ...Pass[]] = runAsOwner
       ? [await this.activePass(owner, plan.name)]
       : [asker, ...above, ...(isChild ? [await this.ownerOf(plan.name)] : [])];
     for (const pass of passes) pass.require(...needsToRun(this.workspace, pass, plan, given));
-    return { runUser: runAsOwner ? owner : askedBy, reach: reachOf(this.workspace.environment.name, passes) };
+    return {
+      runUser: runAsOwner ? owner : askedBy,
+      reach: reachOf(this.workspace.environment.name, passes),
+      toMask: secretsInDisguise(this.workspace, this.rules, plan),
+    };
   }
 
   ownerOf(workflow: string): Promise<Pass> {
@@ -77,8 +84,22 @@ class Inquiry {
   private async checkArguments({ plan, callers, given }: Applicant, asker: Pass): Promise<void> {
     const needs = needsToGive(plan, given);
     const parent = callers.at(-1);
-    if (needs.length === 0 || parent === undefined) return asker.require(...needs);
-    const { owner, delegates } = accessOf(this.rules, parent);
+    if (parent === undefined) asker.require(...needs);
+    else await this.requireOfKeepers(parent, needs);
+  }
+
+  /** A child may lend its owner's rights, but not hand over a secret. Nor may an editor's child write a parent's code. */
+  private async checkOutputs({ plan, given, handsBack }: Applicant, takers: readonly Pass[]): Promise<void> {
+    if (!handsBack) return;
+    const { to: parent, outputs } = handsBack;
+    for (const pass of takers)
+      pass.require(...needsToTake(this.workspace, pass, plan, given, Object.keys(outputs)));
+    await this.requireOfKeepers(plan.name, needsToFeed(parent, Object.values(outputs)));
+  }
+
+  private async requireOfKeepers(workflow: string, needs: readonly Need[]): Promise<void> {
+    if (needs.length === 0) return;
+    const { owner, delegates } = accessOf(this.rules, workflow);
     for (const name of [owner, ...delegates]) (await this.passOf(name)).require(...needs);
   }
 

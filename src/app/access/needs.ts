@@ -1,4 +1,4 @@
-import { type Argument, entriesOf, fixedText } from "../../compile/argument.ts";
+import { type Argument, entriesOf, fixedText, namesIn } from "../../compile/argument.ts";
 import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
 import { needsPython, storeNames } from "../../compile/python-uses.ts";
 import { keptNames } from "../../engine/parameters.ts";
@@ -19,19 +19,36 @@ type Place = Pick<Workspace, "project" | "environment">;
 const holdsCode = (plan: Plan): boolean =>
   allTasks(plan).some(needsPython) || plan.requirements.length > 0 || plan.argumentTests.length > 0;
 
+const needsToCode = (workflow: string, plan?: Plan): Need[] =>
+  plan && holdsCode(plan) ? [{ to: "write code", workflow }] : [];
+
+const anyIsSql = ({ parameters }: Plan, names: readonly string[]): boolean =>
+  names.some((name) => parameters.get(name)?.type === "sql");
+
 export const needsToChange = (
   { name: workflow, plan }: { name: string; plan?: Plan },
   to: WorkflowAction,
-): [Need, ...Need[]] => [
-  { to, workflow },
-  ...(plan && holdsCode(plan) ? [{ to: "write code", workflow } as const] : []),
-];
+): [Need, ...Need[]] => [{ to, workflow }, ...needsToCode(workflow, plan)];
 
 /** A value for a parameter of type `sql` is code, so to give one is to change the workflow. */
 export const needsToGive = (plan: Plan, given: readonly string[]): Need[] =>
-  given.some((name) => plan.parameters.get(name)?.type === "sql")
-    ? needsToChange({ name: plan.name, plan }, "manage")
-    : [];
+  anyIsSql(plan, given) ? needsToChange({ name: plan.name, plan }, "manage") : [];
+
+/** For a child to set these parameters of its parent. Its SQL reaches no data that the child itself does not. */
+export const needsToFeed = (parent: Plan, names: readonly string[]): Need[] =>
+  anyIsSql(parent, names) ? needsToCode(parent.name, parent) : [];
+
+/** To have the values that these parameters end with. */
+export const needsToTake = (
+  place: Place,
+  pass: Pass,
+  plan: Plan,
+  given: readonly string[],
+  taken: readonly string[] = [...plan.parameters.keys()],
+): Need[] =>
+  secretsOf(place, pass, plan, given)
+    .filter((name) => taken.includes(name))
+    .map((name) => toUse("secret", place.environment.name, name));
 
 export function needsToRun(place: Place, pass: Pass, plan: Plan, given: readonly string[] = []): Need[] {
   const { environment } = place;
@@ -39,7 +56,16 @@ export function needsToRun(place: Place, pass: Pass, plan: Plan, given: readonly
   return [
     toUseEnvironment(environment),
     ...named.map((id) => toUse("connection", environment.name, id)),
-    ...secretsOf(place, pass, plan, given).map((name) => toUse("secret", environment.name, name)),
+    ...needsToTake(place, pass, plan, given),
+  ];
+}
+
+/** The connections that its alerts go out by. A webhook may be a URL or a parameter instead. */
+export function alertConnections({ environment }: Place, { alerts }: Plan): string[] {
+  const { email = [], connection = DEFAULT_MAIL_CONNECTION, webhook } = alerts ?? {};
+  return [
+    ...(email.length > 0 && environment.mail === "smtp" ? [connection] : []),
+    ...(webhook && !webhook.startsWith("<") && !webhook.includes("://") ? [webhook] : []),
   ];
 }
 
@@ -49,6 +75,9 @@ export const isOpenEnded = (place: Place, plan: Plan): boolean =>
   enabledTasks(plan).some(
     (task) => task.function === executeWorkflow && !fixedText(argumentOf(task, "workflow")),
   );
+
+export const childrenNamedBy = (plan: Plan): string[] =>
+  enabledTasks(plan).flatMap(({ args }) => namesIn(args, "workflow").map(({ name }) => name));
 
 const enabledTasks = (plan: Plan): Task[] => allTasks(plan).filter(({ enabled }) => enabled);
 

@@ -120,10 +120,11 @@ function refusalOnWorkflow(
 ): ForbiddenError | undefined {
   const { owner, editLock } = access;
   if (!standsCloseEnough(actor, action, access)) {
+    const ask = action === "edit" && access.sharedWithAll ? "Make a copy, or ask" : "Ask";
     const remedy = isSharedWith(actor, access) ? "make you a delegate" : "share it";
     return new ForbiddenError(
       `${actor.name} may not ${action} the workflow ${workflow}.`,
-      `Ask ${owner ?? "an admin"} to ${remedy}.`,
+      `${ask} ${owner ?? "an admin"} to ${remedy}.`,
     );
   }
   if (action === "edit" && editLock) {

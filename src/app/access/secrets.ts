@@ -1,5 +1,6 @@
 import { glanceAt } from "../../compile/components.ts";
 import { WORKFLOW_FOLDERS } from "../../compile/library.ts";
+import type { Plan } from "../../compile/plan.ts";
 import type { EnvironmentSettings } from "../../compile/project-settings.ts";
 import { type Rules, resourceKey } from "../../ports/access.ts";
 import { PARAMETER_VARIABLE, type Project } from "../project.ts";
@@ -29,6 +30,16 @@ function isDeclaredSecret(project: Project, name: string): boolean {
     return libraryOf(project, file)
       .all()
       .some(({ plan }) => !plan || plan.parameters.get(name)?.type === "secret");
+  });
+}
+
+/** The values of the environment's secrets that a workflow declares with some other type. */
+export function secretsInDisguise({ project, environment }: Workspace, rules: Rules, plan: Plan): string[] {
+  return [...plan.parameters.values()].flatMap(({ name, type }) => {
+    const value = environment.parameters.get(name)?.cell;
+    const isDisguised =
+      typeof value === "string" && type !== "secret" && isSecret(project, rules, environment.name, name);
+    return isDisguised ? value : [];
   });
 }
 

@@ -1,11 +1,10 @@
-import { posix } from "node:path";
 import { digestOf, hashOf } from "../../adapters/project-store/contents.ts";
-import { isWorkflowPath } from "../../compile/library.ts";
 import { ConflictError, NotFoundError } from "../../model/errors.ts";
 import { holdsSecrets } from "../../model/project-paths.ts";
 import { quote } from "../../model/suggest.ts";
 import type { Contents } from "../../ports/project-store.ts";
 import type { Pass } from "../access/pass.ts";
+import { hiddenFiles } from "../access/sight.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { WorkflowSet } from "../studio/workflow-set.ts";
 import { encodeFiles } from "./encoding.ts";
@@ -38,20 +37,8 @@ export async function stateOf(
 const grantedSecrets = ({ rules }: Pass): string[] =>
   [...rules.grants.keys()].flatMap((key) => /^secret\/.*\/(\w+)$/.exec(key)?.[1] ?? []);
 
-/** The files of workflows that the caller may not view, and the SQL that only those use. */
-export function hiddenIn({ contents, set }: State, pass: Pass): (path: string) => boolean {
-  const names = new Set(pass.hiddenWorkflows());
-  const workflows = names.size > 0 ? set.library.all() : [];
-  const filesOf = (areHidden: boolean): Set<string> =>
-    new Set(
-      workflows.flatMap(({ name, sources }) => (names.has(name) === areHidden ? Object.keys(sources) : [])),
-    );
-  const [hidden, visible] = [filesOf(true), filesOf(false)];
-  return (path) =>
-    contents.has(path)
-      ? hidden.has(path) && !visible.has(path) && !path.startsWith("components/")
-      : isWorkflowPath(path) && names.has(posix.parse(path).name);
-}
+export const hiddenIn = ({ set }: State, pass: Pass): ((path: string) => boolean) =>
+  hiddenFiles(set.library, pass);
 
 export const idOf = ({ vault }: Studio, hash: string): string =>
   vault.fingerprint(`file ${hash}`).slice(0, 24);

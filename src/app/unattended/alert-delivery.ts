@@ -8,6 +8,7 @@ import type { HttpRequest } from "../../ports/http.ts";
 import { ownersPass, reachOf } from "../access/clearance.ts";
 import type { Pass } from "../access/pass.ts";
 import { toUse } from "../access/policy.ts";
+import { isSecret } from "../access/secrets.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import type { AddressedAlert, Alert } from "./alerts.ts";
@@ -107,7 +108,8 @@ function webhookAddress(
 ): Pick<HttpRequest, "url" | "connection"> {
   const name = /^<(\w+)>$/.exec(webhook)?.[1];
   if (!name) return webhook.includes("://") ? { url: webhook } : { connection: webhook };
-  if (environment.parameters.has(name)) owner?.require(toUse("secret", environment.name, name));
+  if (owner && environment.parameters.has(name) && isSecret(project, owner.rules, environment.name, name))
+    owner.require(toUse("secret", environment.name, name));
   const { cell: url } =
     environment.parameters.get(name) ??
     project.library().named(workflow)[0]?.plan?.parameters.get(name)?.value ??

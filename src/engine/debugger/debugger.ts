@@ -43,6 +43,7 @@ export class SessionDebugger implements Debugger {
   async arrive(frame: Frame, task?: Task): Promise<void> {
     frame.signal.throwIfAborted();
     const { walk } = frame;
+    if (!this.mayEnter(walk)) return;
     const arrival = { frame, task, values: valuesAt(frame, task) };
     const before = this.latest.get(walk) ?? { arrival, pause: arrival };
     this.latest.set(walk, { ...before, arrival });
@@ -60,6 +61,13 @@ export class SessionDebugger implements Debugger {
     if (!cause && !isBack) return;
     this.latest.set(walk, { arrival, pause: arrival });
     await this.hold(frame, cause && this.describe(arrival, before.pause, cause));
+  }
+
+  /** A pause shows every value, so a child that has another's rights is stepped over, with all that it calls. */
+  private mayEnter({ run }: Walk): boolean {
+    const isLikeParent = ({ frame: { walk } }: Arrival): boolean =>
+      walk.run.id === run.parentId && walk.run.runUser === run.runUser;
+    return run.id === this.runId || this.trail.some(isLikeParent);
   }
 
   private describe(arrival: Arrival, previous: Arrival, cause: Cause): Pause {

@@ -128,8 +128,8 @@ function addQueryRoutes(api: Api): void {
       body: sql.extend({ limit: z.int().min(1).max(MOST_ROWS).optional() }),
       reply: queryOutcome,
     },
-    ({ studio, workspace, body, signal }) =>
-      studio.console.run(workspace(), body.sql, body.limit ?? USUAL_ROWS, signal),
+    ({ studio, actor, workspace, body: { sql, limit = USUAL_ROWS }, signal }) =>
+      studio.console.run(workspace(), { account: actor.name, sql, limit }, signal),
   );
   api.json(
     "POST /api/queries/validate",
