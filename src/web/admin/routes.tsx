@@ -1,26 +1,22 @@
 import { Tabs } from "@mantine/core";
-import { IconShieldLock } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Navigate, Route, Routes, useNavigate, useParams } from "react-router";
 import { NoAccounts } from "../account/no-accounts.tsx";
 import { useAccount } from "../api/actor.ts";
+import { ForRole } from "../components/for-role.tsx";
 import { Page } from "../components/page.tsx";
-import { Empty } from "../components/states.tsx";
 import { NotFound } from "../shell/dead-ends.tsx";
 import { ADMIN_TABS } from "./tabs.ts";
 
 export default function AdminRoutes(): ReactNode {
-  const account = useAccount();
-  if (!account) return <NoAccounts />;
-  if (account.role !== "admin")
-    return (
-      <Empty icon={IconShieldLock} title="This is for admins" description={`Your role is ${account.role}.`} />
-    );
+  if (!useAccount()) return <NoAccounts />;
   return (
-    <Routes>
-      <Route index element={<Navigate to="people" replace />} />
-      <Route path=":tab/*" element={<AdminPage />} />
-    </Routes>
+    <ForRole least="admin">
+      <Routes>
+        <Route index element={<Navigate to="people" replace />} />
+        <Route path=":tab/*" element={<AdminPage />} />
+      </Routes>
+    </ForRole>
   );
 }
 

@@ -5,6 +5,7 @@ import { useParams } from "react-router";
 import { formatTableName } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import type { TableListing } from "../../server/api-types.ts";
+import { useHasRole } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
@@ -19,17 +20,20 @@ export function DatasetPage(): ReactNode {
   const { name = "" } = useParams();
   const tables = useApiQuery("GET /api/tables", { query: { dataset: name } });
   const { uploadTable, deleteDataset } = useDataActions();
+  const isEditor = useHasRole("editor");
   return (
     <Page
       title={name}
       description={tables.data ? `Dataset · ${formatCount(tables.data.length, "table")}` : "Dataset"}
       actions={
-        <>
-          <Button leftSection={<IconUpload size={16} />} onClick={() => uploadTable(name)}>
-            Upload a file as a table
-          </Button>
-          <DeleteButton onClick={() => deleteDataset(name)} />
-        </>
+        isEditor && (
+          <>
+            <Button leftSection={<IconUpload size={16} />} onClick={() => uploadTable(name)}>
+              Upload a file as a table
+            </Button>
+            <DeleteButton onClick={() => deleteDataset(name)} />
+          </>
+        )
       }
     >
       <Loaded query={tables}>{(tables) => <Tables tables={tables} />}</Loaded>

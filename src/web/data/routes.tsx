@@ -1,6 +1,10 @@
+import { IconTable } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Route, Routes, useLocation } from "react-router";
+import { useHasRole } from "../api/actor.ts";
 import { useEnvironment } from "../api/environment.tsx";
+import { ForRole } from "../components/for-role.tsx";
+import { Empty } from "../components/states.tsx";
 import { NotFound } from "../shell/dead-ends.tsx";
 import { ConsolePage } from "./console-page.tsx";
 import classes from "./data.module.css";
@@ -12,14 +16,25 @@ import { TablePage } from "./table-page.tsx";
 
 export default function DataRoutes(): ReactNode {
   const { name } = useEnvironment();
+  const isEditor = useHasRole("editor");
   const { pathname, search } = useLocation();
   return (
     <div className={classes.layout} key={name}>
       <Explorer />
       <div className={classes.content} key={pathname + search}>
         <Routes>
-          <Route index element={<ConsolePage />} />
-          <Route path="query" element={<ConsolePage />} />
+          <Route
+            index
+            element={isEditor ? <ConsolePage /> : <Empty icon={IconTable} title="Pick a table or a bucket" />}
+          />
+          <Route
+            path="query"
+            element={
+              <ForRole least="editor">
+                <ConsolePage />
+              </ForRole>
+            }
+          />
           <Route path="dataset/:name" element={<DatasetPage />} />
           <Route path="table/:name" element={<TablePage />} />
           <Route path="folder" element={<FolderPage />} />

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import type { Entry, Output, Run } from "../../model/run.ts";
 import { formatBytes } from "../../model/units.ts";
 import type { Json } from "../../model/value.ts";
+import { useHasRole } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { SqlEditor } from "../code/sql-editor.tsx";
 import { Loaded } from "../components/states.tsx";
@@ -127,7 +128,7 @@ function Section({
 }
 
 function SentSql({ sql }: { sql: string }): ReactNode {
-  const link = (
+  const link = useHasRole("editor") && (
     <Anchor component={Link} to={queryLink(sql)} size="xs">
       Open in the console
     </Anchor>

@@ -3,8 +3,8 @@ import { IconAlertTriangle, IconPlayerPlay, IconPlayerStop } from "@tabler/icons
 import type { ReactNode } from "react";
 import { type Entry, type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
 import type { ResumeRequest, RunDetail } from "../../server/api-types.ts";
-import { useHasRole } from "../api/actor.ts";
 import { useApiMutation } from "../api/queries.ts";
+import { useMaySteer } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
 import { isLive, withoutQuotedSql } from "./wording.ts";
@@ -30,7 +30,7 @@ export function RunActions({ run }: { run: RunDetail }): ReactNode {
       await cancel.mutateAsync({ id: run.id }).catch(notifyFailure);
     }
   };
-  if (!useHasRole("editor")) return null;
+  if (!useMaySteer(run)) return null;
   return (
     <>
       {(isLive(run) || UNSETTLED_STATUSES.includes(run.status)) && (
@@ -60,6 +60,7 @@ export function RunActions({ run }: { run: RunDetail }): ReactNode {
 /** Why the run stopped, and what can be done about it. */
 export function StopNotice({ run }: { run: Run }): ReactNode {
   const { resume, isPending } = useResume(run);
+  const maySteer = useMaySteer(run);
   const interrupted =
     "The process that drove this run ended. Resume it to go on from where it was; nothing that finished is repeated.";
   const message = run.status === "interrupted" ? interrupted : run.error;
@@ -69,7 +70,7 @@ export function StopNotice({ run }: { run: Run }): ReactNode {
       <Text size="sm" lineClamp={4} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
         {run.status === "needs_attention" ? withoutCommands(message) : withoutQuotedSql(message)}
       </Text>
-      {awaitsVerdict(run) && (
+      {maySteer && awaitsVerdict(run) && (
         <Group gap="xs" mt="xs">
           <Button
             size="xs"
@@ -95,9 +96,9 @@ export function StopNotice({ run }: { run: Run }): ReactNode {
 
 export function ResumeFrom({ run, entry: { address } }: { run: Run; entry: Entry }): ReactNode {
   const { resume, isPending } = useResume(run);
-  const isEditor = useHasRole("editor");
+  const maySteer = useMaySteer(run);
   // The engine's own entries have their names in brackets.
-  if (!isEditor || isLive(run) || address.includes("(")) return null;
+  if (!maySteer || isLive(run) || address.includes("(")) return null;
   const ask = async (): Promise<void> => {
     const message = `${address} and all that came after it will run again in ${run.environment}. Their writes are repeated, so an append adds its rows a second time.`;
     if (await confirm({ title: "Resume from this task?", message, confirmLabel: "Resume" }))

@@ -5,6 +5,7 @@ import { useNavigate } from "react-router";
 import { isVisit } from "../../model/debugging.ts";
 import type { Entry, Run } from "../../model/run.ts";
 import { useApiMutation } from "../api/queries.ts";
+import { useMaySteer } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { formatTime } from "../components/time-ago.tsx";
 import { runLink } from "./wording.ts";
@@ -22,7 +23,7 @@ export const confirmAlone = (
 export function RunAlone({ run, entry: { address } }: { run: Run; entry: Entry }): ReactNode {
   const navigate = useNavigate();
   const { mutateAsync, isPending } = useApiMutation("POST /api/runs/{id}/alone", ["/api/runs"]);
-  if (!isVisit(address)) return null;
+  if (!useMaySteer(run) || !isVisit(address)) return null;
   async function start(): Promise<void> {
     if (!(await confirmAlone(address, run))) return;
     await navigate(runLink((await mutateAsync({ id: run.id, body: { task: address } })).id));

@@ -24,6 +24,7 @@ export function EnvironmentSwitch(): ReactNode {
     if (agreed) choose(name);
   }
 
+  if (project.environments.length === 0 && project.problems.length === 0) return null;
   return (
     <Menu width={280}>
       <Menu.Target>

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import type { Approval } from "../../model/run.ts";
 import { useAccount } from "../api/actor.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
 import { formatTime } from "../components/time-ago.tsx";
 import { runLink } from "../history/wording.ts";
@@ -18,9 +19,17 @@ export function Approvals({ run }: { run?: string }): ReactNode {
 
 function Question({ approval }: { approval: Approval }): ReactNode {
   const { id, runId, workflow, address, message, approvers, expiresAt } = approval;
-  const { data: run } = useApiQuery("GET /api/runs/{id}", { id: runId });
+  // An approver need not be someone whom the workflow is shared with.
+  const { data: run } = useApiQuery(
+    "GET /api/runs/{id}",
+    { id: runId },
+    { enabled: useMay("view", workflow) },
+  );
+  const mayManage = useMay("manage", workflow);
   const occasion = run && occasionOf(run);
   const account = useAccount();
+  const isApprover = approvers.some((name) => name.toLowerCase() === account?.name.toLowerCase());
+  const mayDecide = !account || (approvers.length > 0 ? isApprover : mayManage);
   const [by, setBy] = useState(account?.name ?? "");
   const [comment, setComment] = useState("");
   const { mutateAsync, isPending } = useApiMutation("POST /api/runs/{id}/decision", [
@@ -50,35 +59,37 @@ function Question({ approval }: { approval: Approval }): ReactNode {
         <Anchor component={Link} to={runLink(runId, address)} inherit c="inherit" underline="always">
           {address} in {workflow} {run && `#${run.number}`}
         </Anchor>
-        {account && approvers.length > 0 && ` · For ${approvers.join(", ")}`}
+        {account && ` · For ${approvers.join(", ") || "its owner and delegates"}`}
         {occasion && ` · ${occasion}`}
         {expiresAt && ` · Waits until ${formatTime(expiresAt)}`}
       </Text>
-      <Group gap="xs" mt="xs">
-        {account ? null : approvers.length > 0 ? (
-          <NativeSelect
-            {...who}
-            data={[{ value: "", label: "Who are you?" }, ...new Set(approvers)]}
-            onChange={({ target }) => setBy(target.value)}
+      {mayDecide && (
+        <Group gap="xs" mt="xs">
+          {account ? null : approvers.length > 0 ? (
+            <NativeSelect
+              {...who}
+              data={[{ value: "", label: "Who are you?" }, ...new Set(approvers)]}
+              onChange={({ target }) => setBy(target.value)}
+            />
+          ) : (
+            <TextInput {...who} placeholder="Your name" onChange={({ target }) => setBy(target.value)} />
+          )}
+          <TextInput
+            size="xs"
+            w={320}
+            aria-label="Comment"
+            placeholder="Comment"
+            value={comment}
+            onChange={({ target }) => setComment(target.value)}
           />
-        ) : (
-          <TextInput {...who} placeholder="Your name" onChange={({ target }) => setBy(target.value)} />
-        )}
-        <TextInput
-          size="xs"
-          w={320}
-          aria-label="Comment"
-          placeholder="Comment"
-          value={comment}
-          onChange={({ target }) => setComment(target.value)}
-        />
-        <Button size="xs" disabled={disabled} onClick={() => answer(true)}>
-          Approve
-        </Button>
-        <Button size="xs" variant="default" disabled={disabled} onClick={() => answer(false)}>
-          Reject
-        </Button>
-      </Group>
+          <Button size="xs" disabled={disabled} onClick={() => answer(true)}>
+            Approve
+          </Button>
+          <Button size="xs" variant="default" disabled={disabled} onClick={() => answer(false)}>
+            Reject
+          </Button>
+        </Group>
+      )}
     </Alert>
   );
 }

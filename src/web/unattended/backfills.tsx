@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { type Backfill, countRuns, describeProgress, isUnderWay, RUN_STATUSES } from "../../model/run.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
 import { openBackfill } from "./backfill-dialog.tsx";
@@ -18,7 +19,7 @@ const DRAWN = RUN_STATUSES.filter((status) => status !== "queued").toSorted(
 
 export function Backfills({ workflow, timezone }: { workflow: string; timezone: string }): ReactNode {
   const { data: backfills } = useApiQuery("GET /api/backfills", { query: { workflow } });
-  const start = (
+  const start = useMay("manage", workflow) && (
     <Button
       size="xs"
       leftSection={<IconPlayerTrackPrev size={14} />}
@@ -44,6 +45,7 @@ export function Backfills({ workflow, timezone }: { workflow: string; timezone: 
 function BackfillRow({ backfill }: { backfill: Backfill }): ReactNode {
   const { id, workflow, from, to, timezone, concurrency, counts } = backfill;
   const cancel = useApiMutation("POST /api/backfills/{id}/cancel", ["/api/backfills", "/api/runs"]);
+  const mayManage = useMay("manage", workflow);
   async function askToCancel(): Promise<void> {
     const message = "Its running and queued runs are stopped. What they have already written stays.";
     if (
@@ -58,7 +60,7 @@ function BackfillRow({ backfill }: { backfill: Backfill }): ReactNode {
         <Text size="sm">
           <Tick at={from} timezone={timezone} /> up to <Tick at={to} timezone={timezone} />
         </Text>
-        {isUnderWay(backfill) && (
+        {mayManage && isUnderWay(backfill) && (
           <Button
             size="compact-xs"
             variant="default"

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { ScheduleSummary } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiMutation } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 
 const LABELS: Record<ScheduleSummary["state"], string> = {
@@ -17,6 +18,7 @@ const LABELS: Record<ScheduleSummary["state"], string> = {
 export function PowerSwitch({ schedule: { workflow, state } }: { schedule: ScheduleSummary }): ReactNode {
   const { name: environment, bigquery } = useEnvironment();
   const { mutateAsync, isPending } = useApiMutation("PUT /api/schedules/{name}", ["/api/schedules"]);
+  const mayManage = useMay("manage", workflow);
   async function turn(on: boolean): Promise<void> {
     const message = `${workflow} will start by itself on real BigQuery, billed to ${bigquery?.project}, whenever this project's server is running.`;
     const isSure =
@@ -30,6 +32,8 @@ export function PowerSwitch({ schedule: { workflow, state } }: { schedule: Sched
       aria-label={`Start ${workflow} by itself in ${environment}`}
       label={LABELS[state]}
       color={state === "on" ? "green" : "orange"}
+      disabled={!mayManage}
+      wrapperProps={{ title: mayManage ? undefined : "Only its owner and delegates can switch it." }}
       checked={state !== "off"}
       onChange={({ target }) => isPending || turn(target.checked)}
     />

@@ -5,6 +5,7 @@ import { Link, useParams } from "react-router";
 import { formatCount } from "../../model/units.ts";
 import type { ScheduleDetail, SkippedTicks } from "../../server/api-types.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
 import { Page } from "../components/page.tsx";
 import { Loaded } from "../components/states.tsx";
@@ -100,6 +101,7 @@ function Skip({
     "/api/schedules",
     "/api/backfills",
   ]);
+  const mayManage = useMay("manage", workflow);
   return (
     <Group justify="space-between" wrap="nowrap">
       <div>
@@ -120,7 +122,7 @@ function Skip({
         size="xs"
         variant="default"
         flex="none"
-        disabled={backfillId !== null}
+        disabled={backfillId !== null || !mayManage}
         loading={backfill.isPending}
         onClick={() => backfill.mutateAsync({ name: workflow, id: String(id) }).catch(notifyFailure)}
       >

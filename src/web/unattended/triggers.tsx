@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { ScheduleDetail, TriggerView } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiMutation } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { ErrorAlert } from "../components/states.tsx";
 import { Panel } from "./panel.tsx";
@@ -63,6 +64,7 @@ function WebhookKey({ workflow: name, trigger }: { workflow: string; trigger: st
     if (await confirm({ title: "Make a new key?", message, confirmLabel: "Renew", danger: true }))
       await fetchKey(true);
   }
+  if (!useMay("manage", name)) return null;
   return (
     <Group gap="xs">
       {data && <Code style={WRAPPED}>Authorization: Bearer {data.key}</Code>}

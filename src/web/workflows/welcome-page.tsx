@@ -3,6 +3,7 @@ import { IconLinkOff } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, Navigate, useSearchParams } from "react-router";
 import type { Sample, WorkflowSummary } from "../../server/api-types.ts";
+import { useAccount } from "../api/actor.ts";
 import { useSession } from "../api/environment.tsx";
 import { useApiQuery } from "../api/queries.ts";
 import { PageTitle } from "../components/page.tsx";
@@ -33,6 +34,7 @@ const lastTouched = ({ updatedAt, lastRun }: WorkflowSummary): number =>
 
 function Welcome(): ReactNode {
   const { project, environment } = useSession();
+  const account = useAccount();
   const samples = useApiQuery("GET /api/samples", {});
   const workflows = useApiQuery("GET /api/workflows", {});
   return (
@@ -46,7 +48,8 @@ function Welcome(): ReactNode {
             </Title>
             <Text c="dimmed" style={{ overflowWrap: "anywhere" }}>
               Build, run and inspect the BigQuery workflows of <b>{project.name}</b>.{" "}
-              {!environment.bigquery &&
+              {!account &&
+                !environment.bigquery &&
                 "They run on this machine, with no account, until you pick another environment."}
             </Text>
           </Stack>

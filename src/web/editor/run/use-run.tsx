@@ -1,6 +1,7 @@
 import { createContext, useRef, useState } from "react";
 import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../../../model/run.ts";
 import type { RunDetail, WorkflowDocument } from "../../../server/api-types.ts";
+import { useActor } from "../../api/actor.ts";
 import { useApi, useEnvironment } from "../../api/environment.tsx";
 import { apiQuery, queryClient, refresh, useApiQuery } from "../../api/queries.ts";
 import { notifyFailure, showDialog } from "../../components/dialogs.tsx";
@@ -9,6 +10,7 @@ import { type Debugging, useDebuggingOf } from "../debug/debugging.ts";
 import { useDraftContent, useEditor } from "../draft/context.ts";
 import { isUnsaved } from "../draft/draft.ts";
 import type { Saving } from "../saving/use-save.ts";
+import { useRights } from "../saving/use-saved-file.ts";
 import { offeredParameters, RunForm } from "./run-form.tsx";
 
 export interface Running {
@@ -48,6 +50,8 @@ const toFollowed = ({ id, environment, origin }: Run): Followed => ({
 export function useRun(save: Saving["save"]): Running {
   const api = useApi();
   const environment = useEnvironment();
+  const actor = useActor();
+  const { may } = useRights();
   const { draft } = useEditor();
   const workflow = useDraftContent().saved?.name;
   const [latest, follow] = useState<Followed>();
@@ -64,7 +68,8 @@ export function useRun(save: Saving["save"]): Running {
   );
   if (unfinished.data && asked !== environment.name) {
     setAsked(environment.name);
-    const found = unfinished.data.find(({ origin }) => origin === "debugger") ?? unfinished.data[0];
+    const steerable = unfinished.data.filter(({ runUser }) => runUser === actor.name || may("manage"));
+    const found = steerable.find(({ origin }) => origin === "debugger") ?? steerable[0];
     if (found && !followed) follow(toFollowed(found));
   }
 

@@ -8,7 +8,7 @@ import { formatTime } from "../../components/time-ago.tsx";
 import { useEditor } from "../draft/context.ts";
 import { isUnsaved, type Saved } from "../draft/draft.ts";
 import { DiffView } from "./diff-view.tsx";
-import { useAcceptSaved } from "./use-saved-file.ts";
+import { useAcceptSaved, useRights } from "./use-saved-file.ts";
 
 interface RevisionsProps {
   readonly saved: Saved;
@@ -58,6 +58,7 @@ function Browser({
     { name, id: otherId },
     { enabled: otherId !== "" },
   );
+  const { may } = useRights();
   const restoring = useApiMutation("POST /api/workflows/{name}/revisions/{id}/restore");
 
   async function restore(): Promise<void> {
@@ -105,7 +106,12 @@ function Browser({
             value={`${against}`}
             onChange={({ target }) => setAgainst(Number(target.value))}
           />
-          <Button size="xs" disabled={index === 0} loading={restoring.isPending} onClick={restore}>
+          <Button
+            size="xs"
+            disabled={index === 0 || !may("edit")}
+            loading={restoring.isPending}
+            onClick={restore}
+          >
             Restore this revision
           </Button>
         </Group>
