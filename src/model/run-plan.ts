@@ -1,6 +1,7 @@
 import { formatDollars } from "./billing.ts";
 import type { Place, Problem } from "./problem.ts";
 import { formatBytes } from "./units.ts";
+import { formatZoned } from "./zoned-time.ts";
 
 export const EFFECT_KINDS = [
   "table",
@@ -69,6 +70,8 @@ export interface PlannedTask {
 export interface RunPlan {
   readonly workflow: string;
   readonly environment: string;
+  /** What a run of a scheduled workflow covers, in ISO 8601. */
+  readonly interval?: { readonly start: string; readonly end: string; readonly timezone: string };
   readonly tasks: readonly PlannedTask[];
   /** Each once, without temporary tables, reads of its own results, and what happens only on failure. */
   readonly effects: readonly Effect[];
@@ -111,6 +114,9 @@ export function describeEstimate({ bytesProcessed, cost }: Estimate): string {
   if (bytesProcessed === null) return "unknown bytes";
   return formatBytes(bytesProcessed) + (cost ? `, ${formatDollars(cost)}` : "");
 }
+
+export const describeInterval = ({ start, end, timezone }: NonNullable<RunPlan["interval"]>): string =>
+  `Its interval is from ${formatZoned(start, timezone)} to ${formatZoned(end, timezone)}.`;
 
 export function describeTotal({ bytesProcessed, cost, unestimated }: RunPlan): string {
   const price = cost === undefined ? "which is free here" : `and cost ${formatDollars(cost)}`;

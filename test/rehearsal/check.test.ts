@@ -58,7 +58,6 @@ const CASES = {
       after: query("SELECT anything FROM ds.c"),
     },
     problems: [SLIP, ["amonut", /amount/], ["dya", /day/], ["zzz", /Use one of: id, region, amount, day/]],
-    unchecked: ["after"],
   },
   "after values and renamed tables on the same line": {
     parameters: {
@@ -329,6 +328,16 @@ SELECT * FROM best`),
     },
     problems: [SLIP],
     unchecked: ["sum"],
+  },
+  "limits on values that only a run gives": {
+    parameters: { ...TEXT, var_n: { type: "number" } },
+    tasks: {
+      path: query("SELECT JSON_VALUE('{}', '<var_x>')"),
+      count: query("SELECT APPROX_QUANTILES(n, <var_n>) FROM UNNEST([1]) AS n"),
+      variable: query("DECLARE mark DEFAULT ';'; SELECT STRING_AGG('a', mark) FROM UNNEST([1])"),
+      temporary: query("EXECUTE IMMEDIATE 'CREATE TEMP TABLE made AS SELECT 1 AS n'; SELECT n FROM made"),
+    },
+    unchecked: ["path", "count", "variable", "temporary"],
   },
   "SQL that the parser lacks": {
     tasks: {

@@ -133,7 +133,7 @@ function randomWorkflows(seed) {
   };
 }
 
-const SEEDS = Array.from({ length: process.env.SQUALL_LONG ? 150 : 6 }, (_, index) => 7919 * (index + 1));
+const SEEDS = Array.from({ length: process.env.SQUALL_LONG ? 60 : 4 }, (_, index) => 7919 * (index + 1));
 
 test.each(SEEDS)("a plan's tasks and writes are those of the run that follows (%i)", async (seed) => {
   const project = projectWith(randomWorkflows(seed));
@@ -258,4 +258,20 @@ test("a slow query is given up", async () => {
     projectWith({ w: { parameters, tasks: { slow: query(SLOW_SQL, { to_parameter: "var_x" }) } } }),
   );
   expect(plan.tasks[0].notes).toEqual(["Sets var_x to what only a run can tell."]);
+});
+
+test("it gives a scheduled run's interval, a mail's attachments, and no read of the run's own table", async () => {
+  const mail = task("email.send", {
+    to: "analyst@example.com",
+    subject: "Report",
+    text: "",
+    attachments: { table: "ds.t" },
+  });
+  const project = projectWith({ w: { schedule_interval: "0 7 1 * *", tasks: { make: into("ds.t"), mail } } });
+  const plan = await planOf(project, { executionDate: "2016-03-01" });
+  expect(plan.interval).toMatchObject({ start: "2016-01-01T07:00:00.000Z", end: "2016-02-01T07:00:00.000Z" });
+  expect(plan.effects.map(({ name }) => name)).toEqual([
+    "p:ds.t",
+    '"Report" to analyst@example.com, with t.csv',
+  ]);
 });

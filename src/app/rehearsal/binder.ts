@@ -23,6 +23,8 @@ export interface Subject {
   readonly naming: Naming;
   /** Variables and query parameters. */
   readonly values: Pick<Catalog, "parameter" | "variable" | "systemVariable">;
+  /** Their values are stand-ins. */
+  readonly hasVariables: boolean;
   /** The table that it changes. */
   readonly target?: Relation;
   /** A condition or a handler may be there for a table's absence. */
@@ -116,11 +118,14 @@ export class Binder {
     if (routine?.includes(".") && (!world.routine || visit.state.opaqueTask))
       return `it calls ${routine}, whose definition is not known`;
     if (kind === "notFound" && subject.isGuarded) return `${message}, which its script may allow for`;
+    if (kind === "notFound" && visit.step.isOpaque) return `${message}, which its dynamic SQL may create`;
     if (/^_FILE_NAME$/i.test(slip?.name ?? "")) return "it reads an external table's _FILE_NAME";
-    const mayBeValue = !slip && kind !== "notFound" && /literal|invalid|constant/i.test(message);
+    const mayBeValue =
+      !slip && kind !== "notFound" && /literal|invalid|illegal|constant|must (?:be|start)/i.test(message);
     const isStandIn =
       standIns.appearIn(message) || (at !== undefined && sql.isStandIn(at) && kind !== "notFound");
-    if (isStandIn || (mayBeValue && !sql.isExact)) return "it depends on a value that only a run gives";
+    if (isStandIn || (mayBeValue && (!sql.isExact || subject.hasVariables)))
+      return "it depends on a value that only a run gives";
     if (kind !== "invalid" || routine) return undefined;
     const isTrusted = ({ about }: Doubt): boolean =>
       about === "types"

@@ -8,6 +8,7 @@ import type { Workspace } from "../workspace.ts";
 import type { Fault, Step } from "./findings.ts";
 import { type Among, rehearseAmong } from "./project.ts";
 import { fullSight } from "./sight.ts";
+import { AFTER_FAULT } from "./tables.ts";
 import type { Reach } from "./worlds.ts";
 
 export const whyUnchecked = (task: string, step: Step | undefined): string =>
@@ -46,7 +47,9 @@ export async function checkQueries(
     cause: whyUnchecked(task.name, step),
     remedy: "",
   });
-  const doubtful = steps.filter(({ task, unchecked }) => unchecked.length > 0 && !faulty.has(task));
+  // What follows from a reported fault would only bury it.
+  const isNews = (reason: string): boolean => faulty.size === 0 || !reason.endsWith(AFTER_FAULT);
+  const doubtful = steps.filter(({ task, unchecked }) => unchecked.some(isNews) && !faulty.has(task));
   return {
     problems: firstAtEachPlace(steps.flatMap(({ problems }) => problems)),
     unchecked: firstAtEachPlace([

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import { formatTableName } from "../../model/table-name.ts";
@@ -26,7 +27,15 @@ import { foreseeLoad } from "./load.ts";
 import { runPure } from "./pure.ts";
 import { foreseeAssert, foreseeQuery, type Given, naming, rehearseSql } from "./queries.ts";
 import { anything, exactly } from "./stand-ins.ts";
-import { find, readTable, store, tableEffect, unknownAfter, writeTable } from "./tables.ts";
+import {
+  find,
+  readTable,
+  store,
+  TEMPORARY_DATASET,
+  tableEffect,
+  unknownAfter,
+  writeTable,
+} from "./tables.ts";
 import type { Visit } from "./visit.ts";
 
 type Foresee<Args> = (visit: Visit, given: Given<Args>) => Promise<void> | void;
@@ -126,7 +135,16 @@ export const FORESIGHTS = new Map([
       if (table) await readTable(visit, table, "attachments", order_by);
     }
     const recipients = [args.to, args.cc ?? [], args.bcc ?? []].flat(2).map(({ address }) => address);
-    visit.effect({ kind: "mail", action: "send", name: `"${args.subject}" to ${recipients.join(", ")}` });
+    const attached = (args.attachments ?? []).map(({ name, uri, table }) => {
+      if (name || uri) return name ?? posix.basename(uri?.path ?? "");
+      return table?.dataset === TEMPORARY_DATASET ? "a CSV file" : `${table?.table}.csv`;
+    });
+    const enclosures = attached.length > 0 ? `, with ${attached.join(", ")}` : "";
+    visit.effect({
+      kind: "mail",
+      action: "send",
+      name: `"${args.subject}" to ${recipients.join(", ")}${enclosures}`,
+    });
     if (args.if_empty === "skip") visit.note("No mail is sent if there are no rows.");
     if (args.link_folder)
       visit.note(`An attachment that is too large goes to ${formatStorageUri(args.link_folder)}.`);

@@ -1,5 +1,6 @@
 import type { Plan } from "../../compile/plan.ts";
 import { readKept, type Values } from "../../engine/parameters.ts";
+import { intervalOf } from "../../expression/built-ins.ts";
 import { formatProblem } from "../../model/problem.ts";
 import type { Effect, PlannedTask, RunPlan } from "../../model/run-plan.ts";
 import { formatFew } from "../../model/suggest.ts";
@@ -28,6 +29,7 @@ export async function planWith(
   { library, sight }: Pick<RehearsalOptions, "library" | "sight">,
 ): Promise<RunPlan> {
   const { environment, clock, outside } = workspace;
+  const now = clock.now();
   const kept = new Map<string, Values>();
   const following = {
     ...readCall(plan, call),
@@ -39,7 +41,7 @@ export async function planWith(
     },
   };
   const steps = await inWorld(workspace, "plan", (world) =>
-    rehearse({ plan }, { library, sight, world, now: clock.now(), following }),
+    rehearse({ plan }, { library, sight, world, now, following }),
   );
   const tasks = steps.map(toPlanned);
   const usual = steps.filter(({ occasion }) => occasion !== "on failure");
@@ -57,6 +59,7 @@ export async function planWith(
   return {
     workflow: plan.name,
     environment: environment.name,
+    interval: plan.schedule === undefined ? undefined : intervalFor(plan, following.executionTime ?? now),
     tasks,
     effects: [
       ...distinct(
@@ -74,6 +77,11 @@ export async function planWith(
     cost: environment.bigquery && total("cost"),
     unestimated: estimates.filter(({ bytesProcessed }) => bytesProcessed === null).length,
   };
+}
+
+function intervalFor(plan: Plan, time: number): RunPlan["interval"] {
+  const { start, end } = intervalOf({ ...plan, time });
+  return { start: new Date(start).toISOString(), end: new Date(end).toISOString(), timezone: plan.timezone };
 }
 
 /** What the run reads of its own making is no input of it. */

@@ -149,7 +149,14 @@ export class Script {
         return type && { type, cell: type.kind === "INT64" ? "1" : null };
       },
     };
-    return { syntax, at, naming: this.naming, values, isGuarded: this.isGuarded || this.mayNotHappen };
+    return {
+      syntax,
+      at,
+      naming: this.naming,
+      values,
+      hasVariables: variables.size > 0,
+      isGuarded: this.isGuarded || this.mayNotHappen,
+    };
   }
 
   private async perform({ action }: Step): Promise<void> {

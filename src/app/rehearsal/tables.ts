@@ -24,6 +24,8 @@ import { type Doubt, NOT_PULLED, type Relation } from "./world.ts";
 /** Stands for the dataset in which a run keeps temporary tables, under names that only it knows. */
 export const TEMPORARY_DATASET = "_temporary";
 
+export const AFTER_FAULT = "whose columns are not known until an earlier task is mended";
+
 export const NO_EARLIER_TASK = "No earlier task creates it.";
 
 /** What a task puts in a table. With no columns, `why` says why they are not known. */
@@ -104,9 +106,7 @@ export function requireColumns(visit: Visit, relation: Relation, at?: number): T
 }
 
 export const describe = (name: TableName): string =>
-  name.dataset === TEMPORARY_DATASET
-    ? `a temporary table of ${name.table.split("__")[1]}`
-    : formatTableName(name);
+  name.dataset === TEMPORARY_DATASET ? `the result of ${name.table.split("__")[1]}` : formatTableName(name);
 
 /** The error, with the likeliest way out. Throws instead where the task may be meant to fail. */
 export async function explainMissing(visit: Visit, { table, message }: MissingTable): Promise<SquallError> {
@@ -311,6 +311,7 @@ async function checkEmpty(visit: Visit, before: Relation, table: TableName, at: 
 }
 
 /** For a table whose query has a fault, or could not be checked. */
-export const unknownAfter = ({ task }: Visit): { why: string } => ({
-  why: `whose columns depend on ${task.name}`,
-});
+export function unknownAfter({ task, step }: Visit): { why: string } {
+  const isOfFault = step.problems.length > 0 || step.unchecked.some((reason) => reason.endsWith(AFTER_FAULT));
+  return { why: isOfFault ? AFTER_FAULT : `whose columns are not known after ${task.name}` };
+}

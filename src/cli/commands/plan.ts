@@ -3,6 +3,7 @@ import { formatProblem } from "../../model/problem.ts";
 import {
   ACTION_WORDS,
   describeEstimate,
+  describeInterval,
   describeSubject,
   describeTotal,
   EFFECT_ACTIONS,
@@ -67,13 +68,14 @@ function linesOf({
 }
 
 function printSummary(plan: RunPlan): void {
-  const { workflow, environment, effects, warnings } = plan;
+  const { workflow, environment, interval, effects, warnings } = plan;
   print(
     paint(
       "bold",
       `A run of ${workflow} in ${environment}${effects.length > 0 ? ":" : " has no effect that can be foreseen."}`,
     ),
   );
+  if (interval) print(`  ${describeInterval(interval)}`);
   for (const action of EFFECT_ACTIONS) {
     for (const effect of effects.filter((each) => each.action === action)) print(`  ${effectLine(effect)}`);
   }

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { EFFECT_ACTIONS, EFFECT_KINDS, OCCASIONS } from "../../model/run-plan.ts";
-import { names, position, problem } from "./common.ts";
+import { names, position, problem, time } from "./common.ts";
 
 export const queryReport = z.object({
   problems: z.array(z.object({ ...problem.shape, position: position.optional() })),
@@ -35,6 +35,7 @@ const plannedTask = z.object({
 export const runPlan = z.object({
   workflow: z.string(),
   environment: z.string(),
+  interval: z.object({ start: time, end: time, timezone: z.string() }).optional(),
   tasks: z.array(plannedTask),
   effects: z.array(effect),
   warnings: z.array(problem),

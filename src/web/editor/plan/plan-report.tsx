@@ -5,6 +5,7 @@ import { formatPlace, formatProblem, type Problem, withRemedy } from "../../../m
 import {
   ACTION_WORDS,
   describeEstimate,
+  describeInterval,
   describeSubject,
   describeTotal,
   EFFECT_ACTIONS,
@@ -46,6 +47,11 @@ export function PlanReport({ plan }: { plan: RunPlan }): ReactNode {
         <Title order={3} fz={14} mb={6}>
           What a run would do
         </Title>
+        {plan.interval && (
+          <Text size="sm" mb={8}>
+            {describeInterval(plan.interval)}
+          </Text>
+        )}
         {effects.length > 0 ? (
           <Effects effects={effects} />
         ) : (
