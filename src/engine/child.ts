@@ -45,6 +45,7 @@ export function childWork(frame: Frame, task: Task, args: Args): Work {
     sent: { workflow: args.workflow, arguments: given, outputs: args.outputs },
     intent: (attempt) => ({ childRunId: idOf(attempt) }),
     async run(attempt) {
+      await clearOutputs(frame.walk, plan, values, args);
       const child = await runChild(frame, { id: idOf(attempt), library, values, args }, attempt);
       return resultOf(frame.walk, child, plan, args);
     },
@@ -67,6 +68,19 @@ function argumentsFor({ family }: Walk, plan: Plan, given: Record<string, TypedA
     );
   });
   return acceptAll({ plan, family }, Object.fromEntries(values));
+}
+
+/** At each attempt, since a parent that is resumed may ask more of a child that has already ended. */
+async function clearOutputs(walk: Walk, plan: Plan, values: Values, { outputs }: Args): Promise<void> {
+  if (!outputs) return;
+  await walk.family.services.clear({
+    plan,
+    runUser: walk.run.runUser,
+    isChild: true,
+    callers: [...walk.callers, walk.plan.name],
+    given: Object.keys(values),
+    handsBack: { to: walk.plan, outputs },
+  });
 }
 
 interface Child {

@@ -27,13 +27,14 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
   const { services } = family;
   const { plan, revision, executionTime, child } = request;
   // First, since the values may hold a secret that this run must not show.
-  const { runUser } = await services.clear({
+  const { runUser, toMask = [] } = await services.clear({
     plan,
     runUser: (child?.parent ?? request).runUser ?? null,
     isChild: child !== undefined,
     callers: child?.callers ?? [],
     given: Object.keys(request.arguments),
   });
+  for (const secret of toMask) family.secrets.addCredential(secret);
   for (const secret of request.secrets ?? []) family.secrets.add(secret);
   const values = startingValues({ plan, family }, request.arguments, await readKept(services, plan.name));
   const id = child?.id ?? randomBytes(8).toString("hex");

@@ -88,7 +88,8 @@ async function walkToEnd(footing: Footing, held: HeldRun, signal: AbortSignal): 
     const plan = planToWalk(whole, state.alone);
     if (state.breakpoints) family.debugger = new SessionDebugger(family, held.run.id, state.breakpoints);
     const library = libraryOf(revision);
-    const { runUser, reach } = await clearToWalk(family.services, { ...held, plan }, callers);
+    const { runUser, reach, toMask = [] } = await clearToWalk(family.services, { ...held, plan }, callers);
+    for (const secret of toMask) family.secrets.addCredential(secret);
     python = sessionFor(family, recorder, library, reach);
     const run = { ...footing.run, runUser };
     const walk = { ...footing, run, reach, plan, callers, library, python, generation: state.generation };

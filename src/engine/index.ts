@@ -64,8 +64,11 @@ const launch = (family: Family, held: HeldRun, watch: Watch): StartedRun => ({
   ended: watch.requeue ? requeue(family, held, family.verdict) : drive(family, held, watch.signal),
 });
 
-/** A child that is resumed by itself answers to no call of its parent's. */
-const uncalled = (held: HeldRun): HeldRun => ({ ...held, state: { ...held.state, call: undefined } });
+/** A child that is resumed by itself answers to no attempt of its parent's. Its callers still limit its rights. */
+function uncalled(held: HeldRun): HeldRun {
+  const { call } = held.state;
+  return { ...held, state: { ...held.state, call: call && { ...call, attempt: 0, queues: true } } };
+}
 
 export async function startRun(
   services: Services,

@@ -8,7 +8,6 @@ import type { Revision } from "../ports/project-files.ts";
 import type { Vault } from "../ports/vault.ts";
 import type { Alone } from "./alone/plan.ts";
 import type { Services, Verdict } from "./context.ts";
-import { digest } from "./once.ts";
 import type { Values } from "./parameters.ts";
 
 /** What a run needs in order to be walked again. It is stored sealed, since it may hold secrets. */
@@ -79,7 +78,8 @@ export function sealRevision({ vault }: Services, revision: Revision): SealedRev
   const known = sealedRevisions.get(revision);
   if (known?.vault === vault) return known.sealed;
   const text = JSON.stringify(revision);
-  const sealed = { hash: digest(text), files: vault.seal(text) };
+  // Keyed, since everyone who sees a run sees the hash, and the files may hold a secret.
+  const sealed = { hash: vault.fingerprint(`revision ${text}`).slice(0, 16), files: vault.seal(text) };
   sealedRevisions.set(revision, { vault, sealed });
   return sealed;
 }
