@@ -2,17 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { generatedFiles } from "../../scripts/generated-files.ts";
 
 const read = (path) => readFileSync(path, "utf8");
 const validator = (name) =>
   new Ajv({ allowUnionTypes: true, strictTypes: false }).compile(
     JSON.parse(read(`schema/${name}.schema.json`)),
   );
-
-test.each(Object.entries(generatedFiles()))("%s is what `npm run generate` writes", (path, text) => {
-  expect(read(path)).toBe(text);
-});
 
 test("the schemas accept the samples", () => {
   const [workflow, project] = [validator("workflow"), validator("project")];

@@ -90,22 +90,6 @@ test.each(["samples", "examples"])("the %s have tests, which fit the schema and 
   expect(await failed()).toEqual([]);
 });
 
-test("the manual's example passes, and fails as the manual shows", async () => {
-  const page = readFileSync("docs/testing.md", "utf8");
-  const [, workflow] = /```yaml\n(.*?)```/s.exec(page);
-  const [, shown] = /```text\n.*?\n(.*?)```/s.exec(page);
-  const run = (text) =>
-    squall(
-      makeProject({
-        "squall.yml": "environments: { local: { datasets: [reports] } }",
-        "workflows/revenue.yml": text,
-      }),
-      ["test"],
-    );
-  expect((await run(workflow)).status).toBe(0);
-  expect((await run(workflow.replace("SUM(", "MAX("))).stdout).toContain(shown);
-});
-
 describe.runIf(process.env.SQUALL_LONG)("with its SQL broken", () => {
   test.each([
     ["samples", "tutorial_bigquerytask", "COUNT(1)", "COUNT(start_station_name)"],

@@ -1,0 +1,55 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { marked } from "marked";
+
+export const PAGES = [
+  "README.md",
+  "examples/README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+/** What a block may say that it needs, in a first line such as `# Needs Google Cloud.` It is then parsed, and not run. */
+const NEEDS = [
+  "Google Cloud",
+  "PostgreSQL",
+  "Docker",
+  "a public address",
+  "a package index",
+  "a Typhoon project",
+];
+
+const NEED_LINE = /^(?:#|--) Needs (.*)\.\n/;
+
+/** A first line such as `# workflows/report.yml`. */
+const FILE_LINE = /^(?:#|\/\/|--|\{#) ([\w./-]+\.\w+)(?: #\})?\n/;
+
+export function readPage(path, markdown = readFileSync(path, "utf8")) {
+  const tokens = [];
+  marked.walkTokens(marked.lexer(markdown), (token) => void tokens.push(token));
+  const ofType = (...types) => tokens.filter(({ type }) => types.includes(type));
+  return {
+    path,
+    blocks: ofType("code").map(({ lang: language = "", text, raw }) => ({
+      place: `${path}:${markdown.slice(0, markdown.indexOf(raw)).split("\n").length}`,
+      language,
+      file: FILE_LINE.exec(text)?.[1],
+      text: `${language === "diff" ? text.replace(FILE_LINE, "") : text}\n`,
+      isRun: !NEEDS.includes(NEED_LINE.exec(text)?.[1]),
+    })),
+    spans: ofType("codespan").map(({ text }) => text),
+    links: ofType("link", "image").map(({ href }) => href),
+    headings: ofType("heading").map(({ text }) => text),
+  };
+}
+
+/** The text after a `diff` block's change. The lines that it keeps or removes must stand in the text once. */
+export function patched(text, diff) {
+  const without = (sign) => diff.replace(new RegExp(`^\\${sign}.*\n`, "gm"), "").replace(/^[-+ ]/gm, "");
+  const [before, after] = [without("+"), without("-")];
+  if (before === "") return text + after;
+  const parts = `\n${text}`.split(`\n${before}`);
+  if (parts.length !== 2)
+    throw new Error(`These lines stand ${parts.length - 1} times in the file:\n${before}`);
+  return parts.join(`\n${after}`).slice(1);
+}
