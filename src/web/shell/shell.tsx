@@ -13,12 +13,13 @@ import {
   IconVariable,
 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { Link, NavLink, Outlet } from "react-router";
+import { Link, NavLink } from "react-router";
 import { hasRole, type Role } from "../../model/access.ts";
 import { useActor } from "../api/actor.ts";
 import { EnvironmentProvider, useEnvironment } from "../api/environment.tsx";
 import { useRefreshOnEvents } from "../api/events.ts";
 import { LinkedEnvironment } from "../unattended/linked-environment.tsx";
+import { EnvironmentGate } from "./environment-gate.tsx";
 import { EnvironmentSwitch, RealEnvironmentBanner } from "./environment-switch.tsx";
 import classes from "./shell.module.css";
 import { SignInGate } from "./sign-in-gate.tsx";
@@ -76,7 +77,7 @@ function Frame(): ReactNode {
       </header>
       <main id="main" className={classes.main} tabIndex={-1}>
         <LinkedEnvironment />
-        <Outlet />
+        <EnvironmentGate />
       </main>
     </div>
   );
