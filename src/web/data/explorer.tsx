@@ -14,6 +14,7 @@ import {
 import { type ReactNode, useState } from "react";
 import { Link, useMatch, useSearchParams } from "react-router";
 import { type DatasetName, formatDatasetName, formatTableName } from "../../model/table-name.ts";
+import { useHasRole } from "../api/actor.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { refresh, useApiQuery } from "../api/queries.ts";
 import { mentions, SearchBox } from "../components/search-box.tsx";
@@ -100,11 +101,13 @@ function Heading({
       <Title order={2} fz="xs" c="dimmed">
         {title}
       </Title>
-      <Tooltip label={action}>
-        <ActionIcon size={24} aria-label={action} onClick={onAction}>
-          <IconPlus size={15} />
-        </ActionIcon>
-      </Tooltip>
+      {useHasRole("editor") && (
+        <Tooltip label={action}>
+          <ActionIcon size={24} aria-label={action} onClick={onAction}>
+            <IconPlus size={15} />
+          </ActionIcon>
+        </Tooltip>
+      )}
     </Group>
   );
 }
@@ -114,8 +117,13 @@ function ProjectBranch({ project, filter }: { project: string; filter: string })
   const holdsCurrent = useCurrentName().startsWith(`${project}:`);
   // An account on BigQuery may see hundreds of projects, and each would cost a request.
   const usuallyOpen = !environment.bigquery || project === environment.project || holdsCurrent;
+  const isEditor = useHasRole("editor");
   const actions = (
-    <Menu.Item leftSection={<IconPlus size={15} />} onClick={() => openCreateDataset(project)}>
+    <Menu.Item
+      disabled={!isEditor}
+      leftSection={<IconPlus size={15} />}
+      onClick={() => openCreateDataset(project)}
+    >
       Create Dataset
     </Menu.Item>
   );
@@ -140,15 +148,25 @@ function DatasetBranch(props: { name: DatasetName; filter: string; usuallyOpen: 
   const dataset = formatDatasetName(props.name);
   const { uploadTable, deleteDataset } = useDataActions();
   const holdsCurrent = `${useCurrentName()}.`.startsWith(`${dataset}.`);
+  const isEditor = useHasRole("editor");
   const actions = (
     <>
       <Menu.Item component={Link} to={datasetLink(dataset)} leftSection={<IconDatabase size={15} />}>
         Open
       </Menu.Item>
-      <Menu.Item leftSection={<IconUpload size={15} />} onClick={() => uploadTable(dataset)}>
+      <Menu.Item
+        disabled={!isEditor}
+        leftSection={<IconUpload size={15} />}
+        onClick={() => uploadTable(dataset)}
+      >
         Upload a file as a table
       </Menu.Item>
-      <Menu.Item color="red" leftSection={<IconTrash size={15} />} onClick={() => deleteDataset(dataset)}>
+      <Menu.Item
+        disabled={!isEditor}
+        color="red"
+        leftSection={<IconTrash size={15} />}
+        onClick={() => deleteDataset(dataset)}
+      >
         Delete dataset
       </Menu.Item>
     </>

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useSearchParams } from "react-router";
 import { formatBytes } from "../../model/units.ts";
 import type { ObjectPage } from "../../server/api-types.ts";
+import { useHasRole } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
@@ -30,22 +31,25 @@ export function FolderPage(): ReactNode {
     onSuccess: () => refresh("/api/objects"),
   });
   const [bucket = "", ...folders] = segmentsOf(prefix);
+  const isEditor = useHasRole("editor");
   return (
     <Page
       title={folders.at(-1) ?? bucket}
       description={folders.length === 0 ? "Bucket" : <UriTrail uri={prefix} />}
       actions={
-        <>
-          {/* A new input each time, or choosing the same file again would go unheard. */}
-          <FileButton key={upload.submittedAt} onChange={(file) => file && upload.mutate(file)}>
-            {(props) => (
-              <Button {...props} loading={upload.isPending} leftSection={<IconUpload size={16} />}>
-                Upload a file
-              </Button>
-            )}
-          </FileButton>
-          {folders.length === 0 && <DeleteButton onClick={() => deleteBucket(bucket)} />}
-        </>
+        isEditor && (
+          <>
+            {/* A new input each time, or choosing the same file again would go unheard. */}
+            <FileButton key={upload.submittedAt} onChange={(file) => file && upload.mutate(file)}>
+              {(props) => (
+                <Button {...props} loading={upload.isPending} leftSection={<IconUpload size={16} />}>
+                  Upload a file
+                </Button>
+              )}
+            </FileButton>
+            {folders.length === 0 && <DeleteButton onClick={() => deleteBucket(bucket)} />}
+          </>
+        )
       }
     >
       <ErrorAlert error={upload.error} />
