@@ -58,6 +58,13 @@ function compileParameter(name: string, at: Place, node: Node, problems: Problem
     required = false,
     ...rest
   } = readSettings(node, parameterSpec, problems);
+  // A choice may stand as code, and a record's fields would be held to none.
+  if (choices && type === "record")
+    problems.add(
+      at,
+      `${name} is a record, which cannot have choices.`,
+      "Use a string parameter for each field.",
+    );
   const unruled = { name, type, required };
   const parameter = {
     ...rest,
