@@ -7,7 +7,7 @@ import { readPage } from "./pages.ts";
 import { follow } from "./reader.ts";
 
 // The copy shares this checkout's packages and starts from its build, so all runs but the install.
-const REAL_NPM = 'unset -f npx; npm() { [[ $1 == ci ]] || command npm "$@"; }';
+const REAL_NPM = 'npm() { [[ $1 == ci ]] || command npm "$@"; }; npx() { command npx "$@"; }';
 
 test.runIf(process.env.SQUALL_LONG)(
   "docs/contributing.md works as it is written",
