@@ -12,6 +12,8 @@ import { anything } from "./stand-ins.ts";
 import { find, store, tableEffect, unknownAfter } from "./tables.ts";
 import type { Visit } from "./visit.ts";
 
+const MAY_WRITE = /\b(?:CREATE|ALTER|DROP|INSERT|UPDATE|DELETE|MERGE|TRUNCATE|CALL|EXECUTE|EXPORT|LOAD)\b/i;
+
 /** The arguments as a run would read them, with stand-ins. If there are none to be had, it reports why. */
 export function resolve<Args>(visit: Visit, task: Task = visit.task): Given<Args> | undefined {
   const reader = new Reader(visit.frame, visit.state, task);
@@ -102,12 +104,7 @@ export async function assumeDone(visit: Visit): Promise<void> {
     });
     tableEffect(visit, write === "append" ? "append" : "write", name);
     visit.give(naming(name, visit));
-  } else if (
-    isQuery &&
-    !key &&
-    sql?.kind === "sql" &&
-    !/\b(?:CREATE|ALTER|CALL|EXECUTE|EXPORT|LOAD)\b/i.test(sql.source)
-  ) {
+  } else if (isQuery && !key && sql?.kind === "sql" && !MAY_WRITE.test(sql.source)) {
     store(visit, { name: temporaryTableOf(visit), exists: true, ...unknownAfter(visit) });
     if (!entries.has("to_parameter")) visit.give(naming(temporaryTableOf(visit), visit));
   } else if (!/^(?:email\.send|flow\.goto|flow\.approve|bigquery\.assert)$/.test(task.function.name)) {

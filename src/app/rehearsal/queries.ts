@@ -9,6 +9,7 @@ import { SquallError } from "../../model/errors.ts";
 import { formatTableName, type TableName } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import { integerValue, type Row, stringValue, type Value } from "../../model/value.ts";
+import type { TableDestination } from "../../ports/warehouse-jobs.ts";
 import { destinationFor } from "../../tasks/bigquery/destination.ts";
 import { assigned, type query, queryParameters } from "../../tasks/bigquery/query.ts";
 import type { ArgsOf } from "../../tasks/task-function.ts";
@@ -99,7 +100,7 @@ export async function firstRows(
 }
 
 export const naming = (table: TableName, { stage }: Visit): Belief => {
-  const name = formatTableName(withoutPartition(table));
+  const name = formatTableName(table);
   return { value: stringValue(name), isExact: !stage.standIns.appearIn(name) };
 };
 
@@ -108,47 +109,40 @@ export async function foreseeQuery(visit: Visit, given: Given<Args>): Promise<vo
   const { script, ...contents } = await rehearseSql(visit, given);
   if (args.to_parameter) return toParameter(visit, args.to_parameter, contents);
   const table = args.to_table ?? args.to_view ?? temporaryTableOf(visit);
-  const last = script?.program.at(-1)?.action;
-  const translation = script?.result?.result;
-  await visit.attempt(visit.spotOf("sql"), () => {
-    if (args.to_table && last && !script?.isPlainQuery)
-      throw invalid("Only a query can have a destination table, and this is a script, DDL or DML");
-    if (args.to_view && last && (last.kind !== "query" || script?.program.length !== 1))
-      throw invalid("A view must be a single query");
-    if (args.to_table && translation) checkDistinctNames(translation.names);
-    if (args.to_view && translation) namedColumns(translation);
-  });
-
-  if (args.to_table) {
-    const { definition } = await writeTable(
-      visit,
-      destinationFor(table, args.write, args),
-      contents,
-      "to_table",
-    );
-    if (definition && last?.kind === "query")
-      await script?.bind({}, () => checkUnordered(last.query, definition));
-  } else if (args.to_view) {
-    const isSound = script?.result && !script.result.isMended && script.program.length === 1;
-    await toView(
-      visit,
-      table,
-      contents,
-      isSound && last?.kind === "query" ? script.sql.text.slice(0, last.end) : undefined,
-    );
-  } else if (
-    last &&
-    !script?.program.some(({ action }) => /^(?:query|call|executeImmediate)$/.test(action.kind))
-  ) {
-    return;
-  } else {
+  if (script) await visit.attempt(visit.spotOf("sql"), () => checkSuits(script, args));
+  if (args.to_table) await toTable(visit, destinationFor(table, args.write, args), contents, script);
+  else if (args.to_view) await toView(visit, table, contents, script);
+  else if (script?.givesNoRows) return;
+  else {
     const { columns, ...rest } = contents;
     const relation = { ...rest, name: table, exists: true, definition: columns && { columns } };
     store(visit, relation);
     tableEffect(visit, "create", table, relation);
   }
   aim(visit, table, contents.columns);
-  visit.give(naming(table, visit));
+  visit.give(naming(withoutPartition(table), visit));
+}
+
+/** Whether the SQL can have the task's destination. */
+function checkSuits({ program, isPlainQuery, result }: Script, { to_table, to_view }: Args): void {
+  if (program.length === 0) return;
+  if (to_table && !isPlainQuery)
+    throw invalid("Only a query can have a destination table, and this is a script, DDL or DML");
+  if (to_view && (!isPlainQuery || program.length > 1)) throw invalid("A view must be a single query");
+  if (to_table && result) checkDistinctNames(result.result.names);
+  if (to_view && result) namedColumns(result.result);
+}
+
+async function toTable(
+  visit: Visit,
+  destination: TableDestination,
+  contents: Contents,
+  script?: Script,
+): Promise<void> {
+  const { definition } = await writeTable(visit, destination, contents, "to_table");
+  const last = script?.program.at(-1)?.action;
+  if (definition && last?.kind === "query")
+    await script?.bind({}, () => checkUnordered(last.query, definition));
 }
 
 /** Tells lineage where the last result goes. */
@@ -164,7 +158,7 @@ async function toView(
   visit: Visit,
   name: TableName,
   { columns, why, doubt }: Contents,
-  sql?: string,
+  script?: Script,
 ): Promise<void> {
   const at = visit.spotOf("to_view");
   const before = await findTarget(visit, name, at);
@@ -177,7 +171,9 @@ async function toView(
       at,
     );
   }
-  const view = sql === undefined ? undefined : { sql, renames: false };
+  const [only, another] = script?.program ?? [];
+  const isSound = script?.result && !script.result.isMended && only && !another;
+  const view = isSound ? { sql: script.sql.text.slice(0, only.statement.end), renames: false } : undefined;
   const relation = { name, exists: true, isView: true, definition: columns && { columns }, why, doubt, view };
   store(visit, relation);
   tableEffect(visit, replacing(before), name, relation);

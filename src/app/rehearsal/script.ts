@@ -68,6 +68,11 @@ export class Script {
     );
   }
 
+  get givesNoRows(): boolean {
+    const mayGiveRows = ({ action }: Step): boolean => /^(?:query|call|executeImmediate)$/.test(action.kind);
+    return this.program.length > 0 && !this.program.some(mayGiveRows);
+  }
+
   async rehearse(): Promise<void> {
     const { visit, sql } = this;
     try {

@@ -136,7 +136,12 @@ export class Visit {
     state.opaqueTask = this.task.name;
     this.step.isOpaque = true;
     for (const [key, relation] of state.tables) {
-      state.tables.set(key, { ...relation, exists: relation.exists || undefined, rows: undefined });
+      state.tables.set(key, {
+        ...relation,
+        exists: relation.exists || undefined,
+        rows: undefined,
+        rowCount: undefined,
+      });
     }
   }
 

@@ -6,7 +6,7 @@ import { BUILT_INS, ITERATION_ID, magicNames, PREVIOUS_TIME, TASK_ID } from "../
 import { toJson, type Value } from "../../model/value.ts";
 import type { RehearsalOptions } from "../rehearsal/frame.ts";
 import { rehearse } from "../rehearsal/index.ts";
-import { fullSight, type Sight } from "../rehearsal/sight.ts";
+import type { Sight } from "../rehearsal/sight.ts";
 import { inWorld } from "../rehearsal/worlds.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Draft, ParameterHint } from "./views/workflows.ts";
@@ -24,10 +24,9 @@ async function keptValues(workspace: Workspace, { name }: Plan, sight: Sight): P
 
 /** Each with the value that a run would start with. */
 export async function declaredParameters(
-  set: WorkflowSet,
   workspace: Workspace,
   plan: Plan,
-  sight = fullSight(workspace, set.library),
+  sight: Sight,
 ): Promise<ParameterHint[]> {
   const [kept, keeps] = [await keptValues(workspace, plan, sight), keptNames(plan)];
   const overrides = sight.environment.parameters;
@@ -64,7 +63,7 @@ export async function parameterHints(
   );
   const isTaken = (name: string): boolean => plan.parameters.has(name) || items.includes(name);
   const hints: ParameterHint[] = [
-    ...(await declaredParameters(set, workspace, plan, sight)),
+    ...(await declaredParameters(workspace, plan, sight)),
     ...items.filter((name) => !plan.parameters.has(name)).map((name) => ({ name, origin: "task" as const })),
     ...(await builtIns(workspace, sight, plan, task, items.length > 0)).filter(({ name }) => !isTaken(name)),
     ...earlier.flatMap(outcomesOf),

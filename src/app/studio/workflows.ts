@@ -84,7 +84,7 @@ export async function readWorkflow(
     access: describeAccess(pass, workflow),
     problems,
     parameters: workflow.plan
-      ? await declaredParameters(set, workspace, workflow.plan, sightOf(pass, workspace))
+      ? await declaredParameters(workspace, workflow.plan, sightOf(pass, workspace))
       : [],
   };
 }
