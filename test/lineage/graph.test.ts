@@ -74,7 +74,7 @@ describe("a column", () => {
     expect(await breaks("raw.orders.amount")).toEqual([
       ...chain,
       "upload: gs://reports/out.csv > bank:out.csv twice>twice",
-      'send: finance.loaded > the mail "Sums" to all@example.com twice>twice',
+      'send: finance.loaded > the mail "Sums" to all@example.com, with loaded.csv twice>twice',
     ]);
     expect(await fedBy("finance.loaded.twice")).toEqual(chain.toReversed());
     expect(await breaks("raw.orders.note")).toEqual([]);
