@@ -11,12 +11,12 @@ type AnyCall = Call<string, unknown, unknown>;
  * for before `complete` reads the body.
  */
 export async function throughGate<Complete extends AnyCall>(
-  route: string,
+  route: Route,
   bare: AnyCall,
   complete: () => Promise<Complete>,
   handle: (call: Complete) => Response | Promise<Response>,
 ): Promise<Response> {
-  const right = (RIGHTS[route as Route] ?? { role: "admin" }) as Right<AnyCall>;
+  const right = RIGHTS[route] as Right<AnyCall>;
   if (right.role === "nobody" || bare.pass.account === null) return handle(await complete());
   const { audit } = bare.studio.stores;
   let call: Complete | undefined;

@@ -22,7 +22,9 @@ export function requireToStart(
   pass.require({ to: "run", workflow });
   if (pass.isAdmin) return;
   const library = workspace.project.library();
-  const { plan } = library.load(workflow);
+  // Whoever starts it reports its problems, and those of a child that may not be called must not come first.
+  const plan = library.named(workflow)[0]?.plan;
+  if (!plan) return;
   pass.require(...needsToGive(plan, given));
   if (accessOf(pass.rules, workflow).runAsOwner) return;
   for (const member of familyOf(pass, library, plan, given)) {

@@ -59,13 +59,20 @@ class Inquiry {
     await this.checkOutputs(applicant, [asker, ...above]);
 
     // Its owner can change a child at any time, unseen by whoever runs the parent, and must gain nothing by that.
-    const passes: [Pass, ...Pass[]] = runAsOwner
-      ? [await this.activePass(owner, plan.name)]
-      : [asker, ...above, ...(isChild ? [await this.ownerOf(plan.name)] : [])];
-    for (const pass of passes) pass.require(...needsToRun(this.workspace, pass, plan, given));
+    const runner = runAsOwner ? await this.activePass(owner, plan.name) : asker;
+    const limits = runAsOwner || !isChild ? [] : [...above, await this.ownerOf(plan.name)];
+    runner.require(...needsToRun(this.workspace, runner, plan, given));
+    for (const limit of limits) {
+      const refusal = limit.refusalOf(...needsToRun(this.workspace, limit, plan, given));
+      if (refusal)
+        throw new ForbiddenError(
+          `${refusal.message} A child has no more rights than its owner.`,
+          refusal.remedy,
+        );
+    }
     return {
       runUser: runAsOwner ? owner : askedBy,
-      reach: reachOf(this.workspace.environment.name, passes),
+      reach: reachOf(this.workspace.environment.name, [runner, ...limits]),
       toMask: secretsInDisguise(this.workspace, this.rules, plan),
     };
   }
