@@ -1,6 +1,6 @@
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { create, select, teamWithCrm, workflow } from "../access/team.ts";
+import { callChild, create, select, teamWithCrm, workflow } from "../access/team.ts";
 import { launchChromium } from "./chromium.ts";
 import { audit } from "./studio.ts";
 
@@ -91,4 +91,33 @@ test("an owner shares a workflow, and an admin transfers it, locks it and reads 
     sharedWith: ["other"],
     editLock: { by: "admin", comment: "Closing the books." },
   });
+});
+
+test("a reader is offered nothing that would be refused, and the studio asks for nothing that is", async () => {
+  const { origin, admin, trusted, other, viewer, open } = await teamWithCrm();
+  const unattended = { schedule_interval: "@daily", triggers: { hook: { webhook: "post" } } };
+  await create(trusted, workflow("private", select("SELECT ERROR('no')")));
+  await create(trusted, workflow("job", callChild("private"), unattended), { sharedWithAll: true });
+  const failed = await trusted.run("job");
+  await trusted.ok("POST", "/api/workflows/job/debug", {});
+
+  for (const reader of [other, viewer]) {
+    const page = await tabOf(reader, origin, `/history/${failed.id}`);
+    await page.getByText("Child run", { exact: true }).waitFor();
+    expect(await page.getByRole("button", { name: /Resume|alone/ }).count()).toBe(0);
+    await page.goto(`${origin}/schedules/job`);
+    expect(await page.getByRole("switch").isDisabled()).toBe(true);
+    expect(await page.getByRole("button", { name: /backfill|key/ }).count()).toBe(0);
+    await page.goto(`${origin}/workflows/job`);
+    await page.getByText("No problems").waitFor();
+    await page.goto(`${origin}/settings/variables`);
+    await page.getByText("This is for developers").waitFor();
+  }
+  const owners = await tabOf(trusted, origin, `/history/${failed.id}`);
+  await button(owners, "Resume").waitFor();
+
+  await owners.close();
+  await open("environment", "local", []);
+  await (await tabOf(other, origin, "/workflows")).getByText("No environment is open to you").waitFor();
+  expect(await admin.get("/api/admin/audit?outcome=refused")).toEqual([]);
 });

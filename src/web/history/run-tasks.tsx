@@ -68,9 +68,12 @@ async function findEnding(api: Api, { id, tasks, status }: RunDetail): Promise<S
   return last ? { runId: id, address: last.address } : null;
 }
 
-async function descend(api: Api, id: string, { address, childRunId }: EntryNode): Promise<Spot> {
+async function descend(api: Api, id: string, { address, args, childRunId }: EntryNode): Promise<Spot> {
   const here = { runId: id, address };
   if (childRunId) {
+    // A list leaves out a child that may not be viewed, where asking for it would be refused.
+    const query = { parent: id, workflow: `${args?.workflow}`, limit: 1 };
+    if ((await api.call("GET /api/runs", { query })).length === 0) return here;
     const child = await api.call("GET /api/runs/{id}", { id: childRunId });
     return (child.status !== "succeeded" && (await findEnding(api, child))) || here;
   }

@@ -6,6 +6,7 @@ import type { Run } from "../../model/run.ts";
 import { formatDuration } from "../../model/units.ts";
 import type { EntryNode, RunDetail } from "../../server/api-types.ts";
 import { useApiQuery } from "../api/queries.ts";
+import { useMay } from "../api/rights.ts";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
 import { ShowMore, usePages } from "../data/paging.tsx";
 import { StatusMark } from "./status-mark.tsx";
@@ -102,7 +103,9 @@ function Row({
   isAmongFew,
 }: Placed & { entry: EntryNode; isAmongFew: boolean }): ReactNode {
   const { chosen, onChoose, now } = use(ChartContext);
-  const { address, childRunId, kind } = entry;
+  const { address, args, kind } = entry;
+  const mayViewChild = useMay("view", entry.childRunId && `${args?.workflow}`);
+  const childRunId = mayViewChild ? entry.childRunId : undefined;
   const size = sizeOf(entry);
   const canFold = size > 0 || childRunId !== undefined;
   const status = statusIn(run, entry);
