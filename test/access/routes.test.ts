@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { hashPassword } from "../../src/app/accounts/passwords.ts";
 import { Studio } from "../../src/app/studio/studio.ts";
 import { createApp } from "../../src/server/app.ts";
+import { startProvider } from "../accounts/provider.ts";
 import { queryWorkflow } from "../server/client.ts";
 import { serveTeam } from "../server/team.ts";
 import { makeProject } from "../support/project.ts";
@@ -40,6 +41,8 @@ const PASSWORD = "a long enough password";
 const ROWS = {
   "GET /healthz": [ANYONE],
   "POST /hooks/{environment}/{workflow}/{trigger}": [[], { environment: "local", workflow: "report" }],
+  "GET /sign-in/provider": [ANYONE],
+  "GET /sign-in/callback": [ANYONE],
   "GET /api/session": [ANYONE],
   "GET /api/tokens": [SIGNED_IN],
   "POST /api/tokens": [SIGNED_IN, { body: { name: "laptop" } }],
@@ -167,7 +170,8 @@ const ROWS = {
 test("every route of the server has a row", async () => {
   const studio = new Studio({ root: makeProject({}) });
   onTestFinished(() => studio.close());
-  const routes = createApp(studio, { token: "" })
+  const { settings } = await startProvider({});
+  const routes = createApp(studio, { token: "", provider: settings })
     .routes.filter(({ method, path }) => method !== "ALL" && !path.endsWith("*"))
     .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
   expect([...new Set(routes)].sort()).toEqual(Object.keys(ROWS).sort());
@@ -176,10 +180,12 @@ test("every route of the server has a row", async () => {
 test("every route lets through just those that its row names", async () => {
   const passwordHash = await hashPassword(PASSWORD);
   const accounts = Object.entries(ACCOUNTS).map(([name, role]) => [name, { role, passwordHash }]);
-  const { as, signedOut } = await serveTeam(
+  const provider = await startProvider({});
+  const { as, signedOut, origin } = await serveTeam(
     { "squall.yml": "environments: { local: { buckets: [spare] } }" },
-    { accounts: Object.fromEntries(accounts) },
+    { accounts: Object.fromEntries(accounts), provider: provider.settings },
   );
+  provider.register(origin);
   const callers = { "signed out": signedOut, ...as };
   await as.owner.ok("POST", "/api/workflows", { text: REPORT });
   await as.owner.ok("PUT", "/api/workflows/report/sharing", SHARING);
@@ -203,6 +209,7 @@ test("every route lets through just those that its row names", async () => {
       const body = typeof row.body === "function" ? row.body(who.replace(" ", "_")) : row.body;
       const response = await callers[who].send(path, {
         method,
+        redirect: "manual",
         body: typeof body === "object" ? JSON.stringify(body) : body,
       });
       await response.body?.cancel();

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished } from "vitest";
+import { startWorker } from "../../src/app/work/start.ts";
 import { serveTeam } from "../server/team.ts";
+import { freshDatabase } from "../support/postgres.ts";
 
 const ACCOUNTS = {
   admin: "admin",
@@ -40,6 +42,15 @@ export async function teamWithCrm(files = {}, options = {}) {
   return { ...team, ...team.as, calls, host, open, administer };
 }
 
+/** The same on PostgreSQL, where the server leaves all runs to a worker, and children go through the queue. */
+export async function teamWithWorker(files = {}) {
+  const database = await freshDatabase();
+  const project = { "squall.yml": "environments: { local: {} }", ...files };
+  const team = await teamWithCrm(project, { ...database, projectInDatabase: true, concurrency: 0 });
+  onTestFinished(await startWorker({ root: team.root, ...database }));
+  return team;
+}
+
 export const workflow = (name, tasks, more = {}) => JSON.stringify({ name, ...more, tasks }, null, 2);
 
 export const callCrm = (connection = "crm") => ({
@@ -48,8 +59,8 @@ export const callCrm = (connection = "crm") => ({
 
 export const select = (sql = "SELECT 1 AS n") => ({ ask: { function: "bigquery.query", args: { sql } } });
 
-export const callChild = (child, given) => ({
-  child: { function: "flow.execute_workflow", args: { workflow: child, arguments: given } },
+export const callChild = (child, given, outputs) => ({
+  child: { function: "flow.execute_workflow", args: { workflow: child, arguments: given, outputs } },
 });
 
 export async function create(who, text, sharing) {
