@@ -1,5 +1,5 @@
 import { arrayValue } from "../model/array-value.ts";
-import { type DataType, isNumeric } from "../model/data-type.ts";
+import { type DataType, fieldName, isNumeric } from "../model/data-type.ts";
 import {
   type ExactJson,
   type ExactObject,
@@ -33,9 +33,9 @@ export function jsonOf({ type, cell }: Value): ExactJson {
   if (type.kind === "ARRAY") return cell.map((element) => jsonOf({ type: type.element, cell: element }));
   const fields = type.kind === "STRUCT" ? type.fields : [];
   return new Map(
-    fields.map(({ name, type }, index) => [
-      name || `_field_${index + 1}`,
-      jsonOf({ type, cell: cell[index] ?? null }),
+    fields.map((field, index) => [
+      fieldName(field, index),
+      jsonOf({ type: field.type, cell: cell[index] ?? null }),
     ]),
   );
 }

@@ -33,6 +33,9 @@ export interface Field {
 
 export type Schema = readonly Field[];
 
+/** An anonymous field has the name that BigQuery gives it in results. */
+export const fieldName = ({ name }: Field, index: number): string => name || `_field_${index + 1}`;
+
 /** Spells a type as GoogleSQL does in messages: `ARRAY<STRUCT<id INT64>>`. */
 export function typeName(type: DataType): string {
   if (type.kind === "ARRAY") return `ARRAY<${typeName(type.element)}>`;

@@ -41,6 +41,12 @@ export function parseTableName(text: string, defaultProject: string): TableName 
   );
 }
 
+export const withoutPartition = ({ project, dataset, table }: TableName): TableName => ({
+  project,
+  dataset,
+  table,
+});
+
 export const formatDatasetName = ({ project, dataset }: DatasetName): string => `${project}:${dataset}`;
 
 export function formatTableName(name: TableName): string {

@@ -1,4 +1,4 @@
-import type { DataType, Schema } from "./data-type.ts";
+import { type DataType, fieldName, type Schema } from "./data-type.ts";
 
 /**
  * Data without its type. Scalars are text, so no digit or microsecond is lost on the way through JSON;
@@ -52,7 +52,7 @@ export function toJson({ type, cell }: Value): Json {
   const fields = type.kind === "STRUCT" ? type.fields : [];
   return Object.fromEntries(
     fields.map((field, index) => [
-      field.name || `_field_${index + 1}`,
+      fieldName(field, index),
       toJson({ type: field.type, cell: cell[index] ?? null }),
     ]),
   );

@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
-import type { StorageUri } from "../model/storage-uri.ts";
+import { SquallError } from "../model/errors.ts";
+import { formatStorageUri, type StorageUri } from "../model/storage-uri.ts";
 
 export interface StoredObject {
   readonly uri: StorageUri;
@@ -24,3 +25,9 @@ export interface ObjectStore {
   write(uri: StorageUri, contents: Readable): Promise<StoredObject>;
   delete(uri: StorageUri): Promise<void>;
 }
+
+export const missingObject = (uri: StorageUri): SquallError =>
+  new SquallError(
+    `${formatStorageUri(uri)} does not exist.`,
+    `\`squall storage ls gs://${uri.bucket}\` lists what the bucket holds.`,
+  );

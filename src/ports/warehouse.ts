@@ -113,3 +113,6 @@ export class WarehouseError extends SquallError {
     super(message, fault.remedy);
   }
 }
+
+export const cancelled = (written: WarehouseFault["written"]): WarehouseError =>
+  new WarehouseError("The job was cancelled.", { reason: "cancelled", written });

@@ -1,4 +1,9 @@
-import { type DatasetName, formatTableName, type TableName } from "../../model/table-name.ts";
+import {
+  type DatasetName,
+  formatTableName,
+  type TableName,
+  withoutPartition,
+} from "../../model/table-name.ts";
 import type { Row } from "../../model/value.ts";
 import type { RowStream, TableInfo, TableSummary } from "../../ports/warehouse.ts";
 import type { Api, Call } from "./api.ts";
@@ -17,7 +22,6 @@ import {
   type TableList,
   type TableResource,
   tablePath,
-  wholeTable,
 } from "./resources.ts";
 
 export interface Range {
@@ -87,11 +91,11 @@ export class Catalog {
 
   async describeTable(name: TableName): Promise<TableInfo | undefined> {
     const table = await this.findTable(name);
-    return table && describe(wholeTable(name), table);
+    return table && describe(withoutPartition(name), table);
   }
 
   async changeTable(name: TableName, body: TableResource): Promise<void> {
-    await this.api.call({ method: "PATCH", path: tablePath(wholeTable(name)), body });
+    await this.api.call({ method: "PATCH", path: tablePath(withoutPartition(name)), body });
   }
 
   deleteTable(name: TableName): Promise<void> {

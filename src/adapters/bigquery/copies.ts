@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
+import { withoutPartition } from "../../model/table-name.ts";
 import type { CopyJob, CopyResult } from "../../ports/warehouse-jobs.ts";
 import { storesRows } from "./catalog.ts";
 import { haveSameShape, isAnnotated } from "./columns.ts";
 import { placementOf, replacesSchema, setExpiry, writeTable } from "./destinations.ts";
 import { secondJob } from "./jobs.ts";
 import { withCostOf } from "./queries.ts";
-import { countOf, type TableResource, toReference, wholeTable } from "./resources.ts";
+import { countOf, type TableResource, toReference } from "./resources.ts";
 import type { Services } from "./services.ts";
 import { selectAll } from "./sql.ts";
 import type { Temporaries } from "./temporaries.ts";
@@ -38,7 +39,10 @@ const byQuery = (services: Services, job: CopyJob): Promise<CopyResult> =>
 
 async function suitsCopyJob({ catalog }: Services, { source, destination }: CopyJob): Promise<boolean> {
   const { table, partitionBy, clusterBy } = destination;
-  const [from, to] = await Promise.all([catalog.getTable(source), catalog.findTable(wholeTable(table))]);
+  const [from, to] = await Promise.all([
+    catalog.getTable(source),
+    catalog.findTable(withoutPartition(table)),
+  ]);
   if (!storesRows(from) || partitionBy || clusterBy) return false;
   if (table.partition !== undefined && table.partition !== source.partition) return false;
   if (!to) return true;

@@ -1,4 +1,4 @@
-import { type TableName, tableInSql } from "../../model/table-name.ts";
+import { type TableName, tableInSql, withoutPartition } from "../../model/table-name.ts";
 import { stringValue } from "../../model/value.ts";
 import type { Job, Query, QueryResult, TableDestination, WriteMode } from "../../ports/warehouse-jobs.ts";
 import { toSchema } from "./cells.ts";
@@ -13,7 +13,6 @@ import {
   type QueryConfiguration,
   type TableResource,
   toReference,
-  wholeTable,
 } from "./resources.ts";
 import type { Services } from "./services.ts";
 import { isOneQuery } from "./sql.ts";
@@ -70,7 +69,7 @@ export async function writeTable(
   const written = ended.resource.statistics?.query?.queryPlan?.at(-1)?.recordsWritten;
   const isWhole = destination.write !== "append" && destination.table.partition === undefined;
   return {
-    table: wholeTable(destination.table),
+    table: withoutPartition(destination.table),
     schema: toSchema(ended.results?.schema?.fields),
     rowCount: countOf(isWhole ? (ended.results?.totalRows ?? written) : written),
     ...costOf(ended),

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
 import type { ObjectStore } from "../../ports/object-store.ts";
 import type { ExportJob, ExportResult, FileFormat } from "../../ports/warehouse-jobs.ts";
-import { checkExport, parseDelimiter, splitWildcard } from "../files/export-rules.ts";
+import { checkExport, parseDelimiter, shardUri, splitWildcard } from "../files/export-rules.ts";
 import { storesRows } from "./catalog.ts";
 import { toSchema } from "./cells.ts";
 import { invalid, USE_A_WILDCARD } from "./faults.ts";
@@ -15,7 +15,6 @@ import { selectAll } from "./sql.ts";
 import type { Temporaries } from "./temporaries.ts";
 
 const MOST_FILE_BYTES = 2 ** 30;
-const SHARD_DIGITS = 12;
 
 const EXTRACT_FORMATS: Record<FileFormat, string> = {
   csv: "CSV",
@@ -116,8 +115,7 @@ function checkFitsOneFile(uri: StorageUri, bytes = "0"): void {
 async function filesOf(store: ObjectStore, uri: StorageUri, count: number): Promise<ExportResult["files"]> {
   const { before, after } = splitWildcard(uri);
   if (after === undefined) return [{ uri, bytes: (await store.stat(uri))?.bytes ?? 0 }];
-  const shardPath = (index: number): string => before + String(index).padStart(SHARD_DIGITS, "0") + after;
-  const paths = new Set(Array.from({ length: count }, (_, index) => shardPath(index)));
+  const paths = new Set(Array.from({ length: count }, (_, index) => shardUri(uri, index).path));
   const files = [];
   for await (const { uri: found, bytes } of store.list({ bucket: uri.bucket, path: `${before}0` })) {
     if (paths.has(found.path)) files.push({ uri: found, bytes });

@@ -106,9 +106,6 @@ export function jobFailure(
   return new WarehouseError(text, { ...fault, written, transient });
 }
 
-export const cancelled = (written: "nothing" | "some"): WarehouseError =>
-  new WarehouseError("The job was cancelled.", { reason: "cancelled", written });
-
 export const invalid = (message: string, remedy: string): WarehouseError =>
   new WarehouseError(message, { reason: "invalid", remedy });
 

@@ -3,6 +3,7 @@ import type { Schema } from "../../model/data-type.ts";
 import type { DatasetName, TableName } from "../../model/table-name.ts";
 import type { Row } from "../../model/value.ts";
 import {
+  cancelled,
   type RowStream,
   type TableInfo,
   type TableSummary,
@@ -31,7 +32,7 @@ import { toSchema } from "./cells.ts";
 import { copyTable } from "./copies.ts";
 import { restoreDescriptions, saveView, writeTable } from "./destinations.ts";
 import { exportTable } from "./exports.ts";
-import { cancelled, withWritten } from "./faults.ts";
+import { withWritten } from "./faults.ts";
 import { isDone, Jobs } from "./jobs.ts";
 import { loadFiles } from "./loads.ts";
 import type { BigQueryOptions } from "./options.ts";

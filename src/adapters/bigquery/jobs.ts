@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Written } from "../../ports/warehouse.ts";
+import { cancelled } from "../../ports/warehouse.ts";
 import type { Job, JobKey, JobName } from "../../ports/warehouse-jobs.ts";
 import type { Api, Call } from "./api.ts";
 import { EXACT_TIMESTAMPS } from "./cells.ts";
 import { hasWritten, isScript } from "./effects.ts";
-import { ApiError, cancelled, jobFailure, withWritten } from "./faults.ts";
+import { ApiError, jobFailure, withWritten } from "./faults.ts";
 import type { BigQueryOptions } from "./options.ts";
 import { type JobConfiguration, type JobResource, projectPath, type Results } from "./resources.ts";
 

@@ -1,11 +1,12 @@
 import type { Schema } from "../../model/data-type.ts";
+import { withoutPartition } from "../../model/table-name.ts";
 import type { LoadJob, LoadResult } from "../../ports/warehouse-jobs.ts";
 import { toBigQueryFields } from "../files/schema.ts";
 import { toSchema } from "./cells.ts";
 import { descriptionsToKeep, haveSameShape, isAnnotated, withDescriptions } from "./columns.ts";
 import { placementOf, ROWS_ONLY, replacesSchema, setExpiry } from "./destinations.ts";
 import type { Submit } from "./jobs.ts";
-import { type JobConfiguration, type TableField, type TableResource, wholeTable } from "./resources.ts";
+import type { JobConfiguration, TableField, TableResource } from "./resources.ts";
 import type { Services } from "./services.ts";
 
 /** The files are read on this machine, and BigQuery gets rows and a schema that leave it nothing to guess. */
@@ -14,7 +15,7 @@ export async function loadFiles(services: Services, job: LoadJob): Promise<LoadR
   const { destination, source, signal } = job;
   const submit: Submit = async (send) => {
     const { atWorkbench, convertForBigQuery } = await import("./workbench.ts");
-    const existing = await catalog.findTable(wholeTable(destination.table));
+    const existing = await catalog.findTable(withoutPartition(destination.table));
     const tableSchema =
       existing && !replacesSchema(destination) ? toSchema(existing.schema?.fields) : undefined;
     const reading = { ...job.options, schema: job.options.schema ?? tableSchema };

@@ -1,4 +1,4 @@
-import type { DataType, Field } from "../../model/data-type.ts";
+import { type DataType, fieldName } from "../../model/data-type.ts";
 import type { Cell, Value } from "../../model/value.ts";
 import type { ParameterType, ParameterValue, QueryParameter } from "./resources.ts";
 
@@ -9,14 +9,11 @@ export const toParameters = (values: Readonly<Record<string, Value>> = {}): Quer
     parameterValue: toValue(type, cell),
   }));
 
-/** Values go by name, so a field that has none is given the one that BigQuery would print. */
-const nameOf = ({ name }: Field, index: number): string => name || `_field_${index + 1}`;
-
 function toType(type: DataType): ParameterType {
   if (type.kind === "ARRAY") return { type: "ARRAY", arrayType: toType(type.element) };
   if (type.kind !== "STRUCT") return { type: type.kind };
   const structTypes = type.fields.map((field, index) => ({
-    name: nameOf(field, index),
+    name: fieldName(field, index),
     type: toType(field.type),
   }));
   return { type: "STRUCT", structTypes };
@@ -28,7 +25,7 @@ function toValue(type: DataType, cell: Cell): ParameterValue {
   if (type.kind === "ARRAY") return { arrayValues: cell.map((element) => toValue(type.element, element)) };
   const fields = type.kind === "STRUCT" ? type.fields : [];
   const entries = fields.map((field, index) => [
-    nameOf(field, index),
+    fieldName(field, index),
     toValue(field.type, cell[index] ?? null),
   ]);
   return { structValues: Object.fromEntries(entries) };

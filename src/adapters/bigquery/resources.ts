@@ -36,12 +36,6 @@ export const fromReference = ({
   table: tableId,
 });
 
-export const wholeTable = ({ project, dataset, table }: TableName): TableName => ({
-  project,
-  dataset,
-  table,
-});
-
 export const projectPath = (project: string): string => `projects/${encodeURIComponent(project)}`;
 
 export const datasetPath = ({ project, dataset }: DatasetName): string =>

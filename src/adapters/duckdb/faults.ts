@@ -44,9 +44,6 @@ export const notFound = (what: string, name: DatasetName | TableName, hint = "")
 export const alreadyExists = (what: string, name: DatasetName | TableName, remedy: string): WarehouseError =>
   new WarehouseError(`Already Exists: ${what} ${describe(name)}`, { reason: "duplicate", remedy });
 
-export const cancelled = (written: WarehouseFault["written"]): WarehouseError =>
-  new WarehouseError("The job was cancelled.", { reason: "cancelled", written });
-
 /** A commit failed, perhaps after it had reached the disk. */
 export function uncertain(cause: unknown): WarehouseError {
   const error = new WarehouseError("The local warehouse could not confirm that it saved the job's work.", {

@@ -5,6 +5,7 @@ import type { Schema } from "../../model/data-type.ts";
 import { type DatasetName, formatTableName, type TableName } from "../../model/table-name.ts";
 import type { Row } from "../../model/value.ts";
 import {
+  cancelled,
   type RowStream,
   type TableInfo,
   type TableSummary,
@@ -27,7 +28,6 @@ import type {
   QueryResult,
   SnapshotJob,
 } from "../../ports/warehouse-jobs.ts";
-import { cancelled } from "./faults.ts";
 import { Database } from "./file/database.ts";
 import type { Scope } from "./file/locks.ts";
 import { Host } from "./jobs/host.ts";

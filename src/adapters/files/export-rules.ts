@@ -39,6 +39,13 @@ export function splitWildcard(uri: StorageUri): { before: string; after?: string
   return { before, after };
 }
 
+/** As in BigQuery, the * becomes the shard's number in twelve digits. */
+export function shardUri(uri: StorageUri, index: number): StorageUri {
+  const { before, after } = splitWildcard(uri);
+  if (after === undefined) return uri;
+  return { bucket: uri.bucket, path: before + String(index).padStart(12, "0") + after };
+}
+
 /** As for bq, a tab may be spelled `\t` or `tab`. */
 export function parseDelimiter(text: string): string {
   if (/^(\\t|tab)$/i.test(text)) return "\t";

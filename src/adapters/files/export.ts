@@ -6,13 +6,12 @@ import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
 import type { ExportResult, FileFormat } from "../../ports/warehouse-jobs.ts";
 import { type FileContext, fromRows, inOwnScratch, type Rows } from "./context.ts";
-import { checkExport, type ExportOptions, splitWildcard } from "./export-rules.ts";
+import { checkExport, type ExportOptions, shardUri } from "./export-rules.ts";
 import { writeParquet } from "./parquet.ts";
 import { writeCsv, writeJsonLines } from "./write-text.ts";
 
 /** BigQuery's limit on the table data in one exported file. */
 const MAX_FILE_BYTES = 2 ** 30;
-const SHARD_DIGITS = 12;
 
 /** Writes the rows to a local file, in order, and gives their number. */
 type Writer = (context: FileContext, rows: Rows, path: string, options: ExportOptions) => Promise<number>;
@@ -59,12 +58,6 @@ function checkSize(uri: StorageUri, bytes: number): void {
     `The table holds over 1 GB, which is too much for the single file ${formatStorageUri(uri)}.`,
     "Put a * in the file's name, as in part-*.csv, to export it as several.",
   );
-}
-
-function shardUri(uri: StorageUri, index: number): StorageUri {
-  const { before, after } = splitWildcard(uri);
-  if (after === undefined) return uri;
-  return { bucket: uri.bucket, path: before + String(index).padStart(SHARD_DIGITS, "0") + after };
 }
 
 /** DuckDB gives up the rows' order when it splits a file itself, so they are cut by position instead. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { ConflictError, SquallError } from "../../model/errors.ts";
 import { formatStorageUri, parseStorageUri, type StorageUri } from "../../model/storage-uri.ts";
-import type { ObjectStore, StoredObject } from "../../ports/object-store.ts";
+import { missingObject, type ObjectStore, type StoredObject } from "../../ports/object-store.ts";
 import { hasCode, orAbsent, replaceFile, syncFolder } from "./disk.ts";
 
 /** Holds files until they are whole. No bucket's name starts with a dot, so nothing lists it. */
@@ -157,12 +157,6 @@ const removeIfEmpty = (folder: string): Promise<boolean> =>
   rmdir(folder).then(
     () => true,
     () => false,
-  );
-
-const missingObject = (uri: StorageUri): SquallError =>
-  new SquallError(
-    `${formatStorageUri(uri)} does not exist.`,
-    `\`squall storage ls gs://${uri.bucket}\` lists what the bucket holds.`,
   );
 
 const linkRefused = (uri: StorageUri): SquallError =>

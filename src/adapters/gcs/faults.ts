@@ -32,9 +32,3 @@ export class StorageError extends SquallError {
 
 export const brokenDownload = (cause: string): RequestError =>
   new RequestError(cause, { reason: "brokenDownload", remedy: "Read it again." });
-
-export const missingObject = (uri: StorageUri): SquallError =>
-  new SquallError(
-    `${formatStorageUri(uri)} does not exist.`,
-    `\`squall storage ls gs://${uri.bucket}\` lists what the bucket holds.`,
-  );

@@ -6,10 +6,11 @@ import type { File, FileMetadata, Storage, StorageOptions } from "@google-cloud/
 import { ConflictError, SquallError } from "../../model/errors.ts";
 import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
 import type { ObjectStore, StoredObject } from "../../ports/object-store.ts";
+import { missingObject } from "../../ports/object-store.ts";
 import type { Access } from "../google/access.ts";
 import { RequestError, toRequestError } from "../google/requests.ts";
 import { inTemporaryFolder } from "../temporary-folder.ts";
-import { brokenDownload, missingObject, StorageError } from "./faults.ts";
+import { brokenDownload, StorageError } from "./faults.ts";
 
 const SERVICE = "Cloud Storage";
 

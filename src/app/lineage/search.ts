@@ -4,7 +4,7 @@ import { NotFoundError, SquallError, UsageError } from "../../model/errors.ts";
 import type { LineageFocus, LineageMatch, LineageSearch } from "../../model/lineage.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import { likelyMeant, quote, suggest } from "../../model/suggest.ts";
-import { formatTableName } from "../../model/table-name.ts";
+import { formatTableName, withoutPartition } from "../../model/table-name.ts";
 import type { End, Graph } from "./graph.ts";
 
 const MOST_MATCHES = 100;
@@ -71,7 +71,7 @@ function inEnvironment(names: Names, name: string): string {
   try {
     return name.startsWith("gs://")
       ? formatStorageUri(names.uri(name))
-      : formatTableName({ ...names.table(name), partition: undefined });
+      : formatTableName(withoutPartition(names.table(name)));
   } catch (error) {
     if (error instanceof SquallError) return name;
     throw error;

@@ -1,10 +1,9 @@
-import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { entriesOf, leavesOf, namesIn, referencesOf } from "../../compile/argument.ts";
 import type { Task } from "../../compile/plan.ts";
 import { NotKnownYet, resolveArgument, resolveArguments } from "../../compile/resolve.ts";
 import { dereference } from "../../expression/template.ts";
 import { SquallError } from "../../model/errors.ts";
-import { parseTableName } from "../../model/table-name.ts";
+import { parseTableName, withoutPartition } from "../../model/table-name.ts";
 import { Reader } from "./beliefs.ts";
 import { type Given, naming } from "./queries.ts";
 import { temporaryTableOf } from "./script.ts";

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
-import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
-import { formatTableName } from "../../model/table-name.ts";
+import { formatTableName, withoutPartition } from "../../model/table-name.ts";
 import { stringValue } from "../../model/value.ts";
 import { assert } from "../../tasks/bigquery/assert.ts";
 import { copy } from "../../tasks/bigquery/copy.ts";

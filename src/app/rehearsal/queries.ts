@@ -1,4 +1,3 @@
-import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { entriesOf } from "../../compile/argument.ts";
 import { invalid } from "../../googlesql/errors.ts";
 import { checkDistinctNames, namedColumns, resultColumns } from "../../googlesql/statements/columns.ts";
@@ -6,7 +5,7 @@ import type { Column } from "../../googlesql/statements/definitions.ts";
 import { checkUnordered } from "../../googlesql/statements/partitions.ts";
 import { conformSql } from "../../googlesql/statements/stored-form.ts";
 import { SquallError } from "../../model/errors.ts";
-import { formatTableName, type TableName } from "../../model/table-name.ts";
+import { formatTableName, type TableName, withoutPartition } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import { integerValue, type Row, stringValue, type Value } from "../../model/value.ts";
 import type { TableDestination } from "../../ports/warehouse-jobs.ts";

@@ -1,6 +1,5 @@
 import { alreadyExists, notFound } from "../../adapters/duckdb/faults.ts";
 import { layOut } from "../../adapters/duckdb/store/destinations.ts";
-import { withoutPartition } from "../../adapters/duckdb/store/entries.ts";
 import { invalid, SqlError } from "../../googlesql/errors.ts";
 import { arrangeByName } from "../../googlesql/statements/by-name.ts";
 import { type Column, findField, type TableDefinition } from "../../googlesql/statements/definitions.ts";
@@ -13,6 +12,7 @@ import {
   formatDatasetName,
   formatTableName,
   type TableName,
+  withoutPartition,
 } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import type { SortKey, TableDestination } from "../../ports/warehouse-jobs.ts";

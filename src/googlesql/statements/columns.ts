@@ -1,4 +1,4 @@
-import type { DataType, Field, Schema } from "../../model/data-type.ts";
+import { type DataType, type Field, fieldName, type Schema } from "../../model/data-type.ts";
 import { resolveType } from "../bind/type-names.ts";
 import type { Catalog } from "../catalog.ts";
 import { invalid, placing, unsupported } from "../errors.ts";
@@ -142,7 +142,7 @@ function storableType(type: DataType): DataType {
   if (type.fields.length === 0) throw invalid("A STRUCT with no fields cannot be stored or returned");
   const fields = type.fields.map((field, index) => ({
     ...field,
-    name: field.name || `_field_${index + 1}`,
+    name: fieldName(field, index),
     type: storableType(field.type),
   }));
   const [duplicate] = repeatedNames(fields);

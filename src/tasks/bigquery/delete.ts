@@ -1,4 +1,4 @@
-import { formatTableName } from "../../model/table-name.ts";
+import { formatTableName, withoutPartition } from "../../model/table-name.ts";
 import { booleanValue } from "../../model/value.ts";
 import * as f from "../fields.ts";
 import { defineFunction } from "../task-function.ts";
@@ -10,7 +10,7 @@ export const deleteTable = defineFunction({
   args: f.group({ table: f.table("Table", "`table$20160229` is one partition.") }),
   recovery: "repeat",
   async run({ table }, { warehouse, beginEffect, log }) {
-    if (!(await warehouse.describeTable({ ...table, partition: undefined }))) {
+    if (!(await warehouse.describeTable(withoutPartition(table)))) {
       log("info", `There is no ${formatTableName(table)} to delete.`);
       return { output: booleanValue(false) };
     }

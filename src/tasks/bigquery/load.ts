@@ -7,7 +7,7 @@ import { elementsOf } from "../../model/array-value.ts";
 import { type DataType, type Schema, typeName } from "../../model/data-type.ts";
 import { SquallError } from "../../model/errors.ts";
 import { isObject, parseExact, printExact } from "../../model/exact-json.ts";
-import { formatTableName } from "../../model/table-name.ts";
+import { formatTableName, withoutPartition } from "../../model/table-name.ts";
 import { stringValue, type Value } from "../../model/value.ts";
 import type { LoadJob } from "../../ports/warehouse-jobs.ts";
 import * as f from "../fields.ts";
@@ -73,7 +73,7 @@ async function loadRows(
 ): Promise<TaskResult> {
   const { table, write } = job.destination;
   const isReplaced = write === "overwrite" && !table.partition && rows.length > 0;
-  const existing = isReplaced ? undefined : await warehouse.describeTable({ ...table, partition: undefined });
+  const existing = isReplaced ? undefined : await warehouse.describeTable(withoutPartition(table));
   const schema = merged(job.options.schema ?? [], existing?.schema ?? ownFields(rows[0]));
   const isIdle = rows.length === 0 && (schema.length === 0 || (existing && write === "append"));
   if (isIdle) return { output: stringValue(formatTableName(table)), rows: 0 };

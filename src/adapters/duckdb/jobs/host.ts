@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import { WarehouseError, type Written } from "../../../ports/warehouse.ts";
+import { cancelled, WarehouseError, type Written } from "../../../ports/warehouse.ts";
 import type { Job, JobState } from "../../../ports/warehouse-jobs.ts";
-import { amended, cancelled, isFatal, toWarehouseError } from "../faults.ts";
+import { amended, isFatal, toWarehouseError } from "../faults.ts";
 import { Database } from "../file/database.ts";
 import { Lease } from "../file/lease.ts";
 import type { LocalWarehouseOptions } from "../options.ts";

@@ -3,6 +3,7 @@ import { checkDistinctNames, resultColumns } from "../../../googlesql/statements
 import type { Rows } from "../../../googlesql/statements/definitions.ts";
 import { conformSql } from "../../../googlesql/statements/stored-form.ts";
 import type { TableName } from "../../../model/table-name.ts";
+import { withoutPartition } from "../../../model/table-name.ts";
 import type {
   Query,
   QueryDestination,
@@ -19,7 +20,7 @@ import { saveView } from "../sql/create.ts";
 import { keepUntilScriptEnds } from "../sql/temporaries.ts";
 import { temporaryTable } from "../store/datasets.ts";
 import { writeDestination } from "../store/destinations.ts";
-import { expiringAfter, pathOf, type TableEntry, withoutPartition } from "../store/entries.ts";
+import { expiringAfter, pathOf, type TableEntry } from "../store/entries.ts";
 import { pageLength, partOf, readPage } from "../store/paging.ts";
 import { countRows } from "../store/sizes.ts";
 import { createTable, inlineIfSmall } from "../store/tables.ts";

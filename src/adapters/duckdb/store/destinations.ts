@@ -18,11 +18,11 @@ import {
 import { conformSql, storedColumns } from "../../../googlesql/statements/stored-form.ts";
 import type { Query } from "../../../googlesql/syntax/queries.ts";
 import type { DataType, Schema } from "../../../model/data-type.ts";
-import { formatTableName } from "../../../model/table-name.ts";
+import { formatTableName, withoutPartition } from "../../../model/table-name.ts";
 import type { TableDestination } from "../../../ports/warehouse-jobs.ts";
 import { alreadyExists } from "../faults.ts";
 import { inheritedOptions } from "./datasets.ts";
-import { expiringAfter, type TableEntry, withoutPartition } from "./entries.ts";
+import { expiringAfter, type TableEntry } from "./entries.ts";
 import { findRelation, requireDataset } from "./lookup.ts";
 import { partOf } from "./paging.ts";
 import { countRows } from "./sizes.ts";

@@ -84,12 +84,6 @@ export function objectKindOf(entry: Entry): ObjectKind {
 export const pathOf = (name: DatasetName | TableName): Scope =>
   "table" in name ? [name.project, name.dataset, name.table] : [name.project, name.dataset];
 
-export const withoutPartition = ({ project, dataset, table }: TableName): TableName => ({
-  project,
-  dataset,
-  table,
-});
-
 export const columnsOf = (relation: Relation): readonly Column[] =>
   relation.kind === "table" ? relation.definition.columns : relation.columns;
 
