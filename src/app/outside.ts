@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { credentialsIn } from "../adapters/credentials.ts";
 import type { Outbox } from "../adapters/mail/outbox.ts";
+import { lazily } from "../model/lazily.ts";
 import type { ReadConnection } from "../ports/connections.ts";
 import type { Outside } from "../tasks/task-function.ts";
 import { packageFile, stateFolder } from "./project-folder.ts";
@@ -64,11 +65,3 @@ const connectionReader =
     for (const secret of hiddenValues(connection)) caller.onSecret?.(secret);
     return { id, ...connection };
   };
-
-function lazily<T>(open: () => Promise<T>): () => Promise<T> {
-  let opened: Promise<T> | undefined;
-  return () => {
-    opened ??= open();
-    return opened;
-  };
-}

@@ -1,6 +1,7 @@
 import { parameterOf } from "../compile/check-calls.ts";
 import { callsAncestor, type Library } from "../compile/library.ts";
 import type { Plan, Task } from "../compile/plan.ts";
+import { backOff } from "../model/back-off.ts";
 import { ConflictError, SquallError } from "../model/errors.ts";
 import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import { stringValue, type Value } from "../model/value.ts";
@@ -24,7 +25,7 @@ import { pause } from "./waiting.ts";
 type Args = ArgsOf<typeof executeWorkflow>;
 
 /** A parent asks after its child often at first, since most are short. */
-const POLL_MS = { first: 20, longest: 500 };
+const POLLING = { firstMs: 20, longestMs: 500, growth: 1.5 };
 
 /**
  * A task has one child, whose ID follows from its address. A retry or a resume goes on with that child,
@@ -177,7 +178,7 @@ async function awaitStop(
   const { services } = family;
   try {
     for (let looks = 0; ; looks++) {
-      await pause(family, Math.min(POLL_MS.first * 1.5 ** looks, POLL_MS.longest), signal);
+      await pause(family, backOff(POLLING, looks), signal);
       const found = await storedRun(services, id);
       const { status } = found.run;
       if (!LIVE_STATUSES.includes(status) || (status === "queued" && !spreads)) return found;

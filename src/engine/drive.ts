@@ -3,6 +3,7 @@ import { Library } from "../compile/library.ts";
 import type { Plan } from "../compile/plan.ts";
 import { usesPython } from "../compile/python-uses.ts";
 import { PREVIOUS_TIME } from "../expression/built-ins.ts";
+import { backOff } from "../model/back-off.ts";
 import type { Environment } from "../model/environment.ts";
 import { ConflictError, explain, SquallError } from "../model/errors.ts";
 import { OutageError } from "../model/outage.ts";
@@ -26,7 +27,7 @@ import { Cancelled, Halt } from "./stops.ts";
 import { pause } from "./waiting.ts";
 
 /** A run asks for a slot often at first, since most waits are short. */
-const QUEUE_POLL_MS = { first: 10, longest: 500 };
+const QUEUE_POLLING = { firstMs: 10, longestMs: 500 };
 
 /**
  * Takes a held run from the queue to its end, and gives it as it ended. The signal cancels it. If its reason is a
@@ -167,7 +168,7 @@ async function waitForAdmission(
       : describeObstacle(admission, plan, environment);
     if (!queues && !isBrief) throw new ConflictError(obstacle, "Set wait_if_running to queue behind it.");
     if (asked === 0) recorder.log("warning", "", `Queued: ${obstacle}`);
-    const delay = Math.min(QUEUE_POLL_MS.first * 2 ** asked, QUEUE_POLL_MS.longest);
+    const delay = backOff(QUEUE_POLLING, asked);
     await recorder.whileIdle("", () => pause(family, delay, signal));
   }
 }

@@ -1,9 +1,8 @@
-import { timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
-import { digestOf, holderOf } from "../app/accounts/credentials.ts";
+import { holderOf, isSameSecret } from "../app/accounts/credentials.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { type Actor, SOLE_USER } from "../model/access.ts";
 import { ForbiddenError } from "../model/errors.ts";
@@ -29,8 +28,7 @@ declare module "hono" {
 
 /** Finds who calls. With no account, that is whoever has the server's token, and nobody else gets anything. */
 export function identify(studio: Studio, token: string): MiddlewareHandler {
-  const isToken = (given = ""): boolean =>
-    timingSafeEqual(Buffer.from(digestOf(given)), Buffer.from(digestOf(token)));
+  const isToken = (given = ""): boolean => isSameSecret(given, token);
 
   async function callerOf(context: Context, isTeam: boolean): Promise<Caller | undefined> {
     const bearer = bearerOf(context);

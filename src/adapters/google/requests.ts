@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backOff } from "../../model/back-off.ts";
 
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 const PASSING_REASONS = ["rateLimitExceeded", "userRateLimitExceeded"];
@@ -89,7 +90,7 @@ export class Patience {
 
   /** The signal only cuts it short. */
   async pause(failures: number, signal?: AbortSignal): Promise<void> {
-    const longest = Math.min(LONGEST_PAUSE_MS, this.firstPauseMs * 2 ** (failures - 1));
+    const longest = backOff({ firstMs: this.firstPauseMs, longestMs: LONGEST_PAUSE_MS }, failures - 1);
     await sleep((longest * (1 + Math.random())) / 2, undefined, { signal }).catch(() => {});
   }
 

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { Account } from "../../model/access.ts";
 import type { Credential, Login } from "../../ports/accounts.ts";
 import type { Team } from "./team.ts";
@@ -13,6 +13,10 @@ export interface Issued {
 }
 
 export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+/** By their digests, so that the time it takes betrays neither the secret's length nor its start. */
+export const isSameSecret = (given: string, secret: string): boolean =>
+  timingSafeEqual(Buffer.from(digestOf(given)), Buffer.from(digestOf(secret)));
 
 export async function issue(
   { stores, clock }: Team,

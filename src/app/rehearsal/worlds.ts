@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Preview } from "../../adapters/duckdb/preview.ts";
 import { openFolderStore } from "../../adapters/folders/index.ts";
 import type { BigQuerySettings } from "../../model/environment.ts";
+import { lazily } from "../../model/lazily.ts";
 import type { TableName } from "../../model/table-name.ts";
 import type { ObjectStore } from "../../ports/object-store.ts";
 import { type DataServices, openCloudServices, openDataServices } from "../data-services.ts";
@@ -33,7 +34,7 @@ export async function inWorld<T>(
   work: (world: World) => Promise<T>,
 ): Promise<T> {
   const { bigquery } = workspace.environment;
-  const data = once(() => dataOf(workspace));
+  const data = lazily(() => dataOf(workspace));
   let opened: Promise<Preview> | undefined;
   const preview = (): Promise<Preview> => {
     opened ??= bigquery
@@ -67,11 +68,6 @@ async function storesOnCloud(
   if (reach === "offline") return NOTHING_KNOWN;
   const { cloudStores } = await import("./cloud-world.ts");
   return cloudStores(await openCloudServices(settings, { names }));
-}
-
-function once<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => (made ??= make());
 }
 
 /** Opening them through the workspace would give a fresh project a state folder. */

@@ -1,6 +1,7 @@
 import { outlast } from "../../adapters/sql-journal/patience.ts";
 import { Secrets } from "../../engine/secrets.ts";
 import { readMailboxes } from "../../expression/addresses.ts";
+import { backOff } from "../../model/back-off.ts";
 import { explain, SquallError } from "../../model/errors.ts";
 import { formatDuration } from "../../model/units.ts";
 import { type Caller, InDoubtError } from "../../ports/connections.ts";
@@ -14,7 +15,7 @@ import type { Workspace } from "../workspace.ts";
 import type { AddressedAlert, Alert } from "./alerts.ts";
 
 const SEND_WITHIN_MS = 30_000;
-const RETRY_MS = { first: 30_000, longest: 3_600_000 };
+const RETRYING = { firstMs: 30_000, longestMs: 3_600_000 };
 /** About a day's worth. */
 const MOST_TRIES = 30;
 const MOST_ERROR_CHARACTERS = 3000;
@@ -45,7 +46,7 @@ export async function deliverAlert(
     await send(studio.workspace(environment), id, addressed, site, caller);
   } catch (error) {
     const goesOn = !(error instanceof InDoubtError) && tries < MOST_TRIES;
-    const delay = Math.min(RETRY_MS.first * 2 ** (tries - 1), RETRY_MS.longest);
+    const delay = backOff(RETRYING, tries - 1);
     await release(goesOn ? delay : undefined);
     const next = goesOn ? `It is tried again in ${formatDuration(delay)}.` : "It is not tried again.";
     const message = `Could not send ${about}. ${secrets.mask(explain(error))} ${next}`;

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import type { Plan } from "../../compile/plan.ts";
 import { toQueuedRun } from "../../engine/queued.ts";
 import type { Duty, Trigger } from "../../model/duty.ts";
@@ -6,6 +6,7 @@ import { ConflictError, NotFoundError, UsageError } from "../../model/errors.ts"
 import { quote, suggest } from "../../model/suggest.ts";
 import { isFiring } from "../../schedule/switch.ts";
 import { idFor, isInLifetime } from "../../schedule/timetable.ts";
+import { isSameSecret } from "../accounts/credentials.ts";
 import { checkStartingValues } from "../runs.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
@@ -49,8 +50,7 @@ export async function isWebhookKey(
   given: string,
 ): Promise<boolean> {
   const stored = await stores.metadata.get(notesOn("keys", name), name.trigger);
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return stored !== undefined && timingSafeEqual(digest(given), digest(vault.open(stored.text)));
+  return stored !== undefined && isSameSecret(given, vault.open(stored.text));
 }
 
 export async function receiveWebhook(studio: Studio, name: TriggerName, posted: Posted): Promise<Delivery> {

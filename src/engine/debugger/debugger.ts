@@ -1,5 +1,6 @@
 import type { Task } from "../../compile/plan.ts";
 import { flowOf } from "../../compile/python-uses.ts";
+import { backOff } from "../../model/back-off.ts";
 import {
   type Breakpoint,
   type DebugSession,
@@ -15,7 +16,7 @@ import { haltIfHandedOver, pause } from "../waiting.ts";
 import { type Arrival, argumentsOf, changedNames, showParameters, stackOf, valuesAt } from "./view.ts";
 
 /** A person who is stepping answers soon, or else not for a long time. */
-const POLL_MS = { first: 5, longest: 200 };
+const POLLING = { firstMs: 5, longestMs: 200 };
 
 /**
  * Holds the walk before a task for as long as the session says. A run's children share it and so its process, and
@@ -99,7 +100,7 @@ export class SessionDebugger implements Debugger {
           walk.recorder.log("warning", address, `Nobody stepped on for ${waited}, so the run is cancelled.`);
           await this.patiently(signal, () => journal.requestCancel(this.runId));
         }
-        await pause(this.family, Math.min(POLL_MS.first * 2 ** asked, POLL_MS.longest), signal);
+        await pause(this.family, backOff(POLLING, asked), signal);
       }
     } finally {
       this.pausedBefore = this.pausedMs();
@@ -124,7 +125,7 @@ export class SessionDebugger implements Debugger {
 
   /** An outage must not pass for a task's failure. If it lasts, the recorder halts the run through the signal. */
   private async patiently<T>(signal: AbortSignal, ask: () => Promise<T>): Promise<T> {
-    for (; ; await pause(this.family, POLL_MS.longest, signal)) {
+    for (; ; await pause(this.family, POLLING.longestMs, signal)) {
       try {
         return await ask();
       } catch (error) {

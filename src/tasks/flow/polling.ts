@@ -1,7 +1,7 @@
+import { backOff } from "../../model/back-off.ts";
 import type { TaskContext } from "../task-function.ts";
 
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 30_000;
+const POLLING = { firstMs: 250, longestMs: 30_000 };
 
 export interface Patience {
   /** Completes "Waiting for". */
@@ -19,12 +19,12 @@ export async function poll<T>(
   look: () => Promise<T | undefined>,
 ): Promise<T | undefined> {
   const keepLooking = async (signal: AbortSignal): Promise<T | undefined> => {
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    for (let looks = 0; ; looks++) {
       const left = startedAt + timeoutMs - clock.now();
       if (left <= 0) return undefined;
       // Timers stand still while a laptop sleeps, so a long pause is taken in parts, by the clock.
-      const until = clock.now() + Math.min(everyMs ?? pause, left);
-      while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), LONGEST_PAUSE_MS), signal);
+      const until = clock.now() + Math.min(everyMs ?? backOff(POLLING, looks), left);
+      while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), POLLING.longestMs), signal);
       const found = await look();
       if (found !== undefined) return found;
     }
