@@ -4,7 +4,7 @@ import { tasksAlong } from "../engine/address.ts";
 import { taskToRun } from "../engine/alone/plan.ts";
 import { batchesAreGone } from "../engine/alone/recall.ts";
 import { requestAlone, type Visit } from "../engine/alone/request.ts";
-import type { RunRequest } from "../engine/create.ts";
+import type { RunSetup } from "../engine/create.ts";
 import { allEntries } from "../engine/history.ts";
 import { isVisit } from "../model/debugging.ts";
 import { NotFoundError, UsageError } from "../model/errors.ts";
@@ -26,9 +26,9 @@ const MOST_RUNS_SEARCHED = 1000;
 /** Narrows the request for a whole run to one task, with the values that an earlier run had just before it. */
 export async function narrowToTask(
   workspace: Workspace,
-  request: RunRequest,
+  request: RunSetup,
   call: AloneCall,
-): Promise<RunRequest> {
+): Promise<RunSetup> {
   if (request.executionTime !== undefined)
     throw new UsageError(
       "A task that runs alone has the clock of the earlier run.",

@@ -1,16 +1,15 @@
 import { parameterOf } from "../compile/check-calls.ts";
-import type { Library } from "../compile/library.ts";
+import type { Library, LoadedWorkflow } from "../compile/library.ts";
 import { parseLiteral } from "../compile/literal.ts";
 import type { Plan } from "../compile/plan.ts";
 import * as engine from "../engine/index.ts";
 import { showValues, startingValues, type Values } from "../engine/parameters.ts";
 import { Secrets } from "../engine/secrets.ts";
 import type { Breakpoint } from "../model/debugging.ts";
-import { ConflictError, ProblemsError, SquallError, UsageError } from "../model/errors.ts";
+import { asUsage, ConflictError, ProblemsError } from "../model/errors.ts";
 import { accept } from "../model/parameter.ts";
-import { LIVE_STATUSES, type Run, STATUS_PHRASES, UNSETTLED_STATUSES } from "../model/run.ts";
+import { type Run, STATUS_PHRASES, UNFINISHED_STATUSES } from "../model/run.ts";
 import { stringValue, type Value } from "../model/value.ts";
-import type { Revision } from "../ports/project-files.ts";
 import { parseTime } from "../schedule/ticks.ts";
 import { query } from "../tasks/bigquery/query.ts";
 import { type AloneCall, narrowToTask } from "./alone.ts";
@@ -40,11 +39,12 @@ export async function startRun(
   watch?: engine.Watch,
 ): Promise<engine.StartedRun> {
   const library = workspace.project.library();
-  const { plan, revision } = library.load(call.workflow);
+  const loaded = library.load(call.workflow);
+  const { plan, revision } = loaded;
   // The local warehouse opens on another thread while this one opens the journal.
   if (plan.tasks[0]?.function === query && !watch?.requeue)
     await (await workspace.data()).warehouse.warmUp?.();
-  await refuseIfUnfit(workspace, call.workflow, library);
+  await refuseIfUnfit(workspace, library, loaded);
   const { runUser, breakpoints, alone } = call;
   const origin = breakpoints ? "debugger" : "manual";
   const whole = { plan, revision, runUser, breakpoints, origin, ...readCall(plan, call) } as const;
@@ -52,25 +52,14 @@ export async function startRun(
   return engine.startRun(await workspace.services({ anywhere: watch?.requeue }), request, watch);
 }
 
-/** Refuses a workflow that is archived, or that has any problem that can be found before it starts. */
-export async function loadRunnable(
-  workspace: Workspace,
-  workflow: string,
-  library = workspace.project.library(),
-): Promise<{ plan: Plan; revision: Revision }> {
-  const loaded = library.load(workflow);
-  await refuseIfUnfit(workspace, workflow, library);
-  return loaded;
-}
-
 /** What compiling cannot find: that it is archived, or a fault in its children's Python. */
-async function refuseIfUnfit(workspace: Workspace, workflow: string, library: Library): Promise<void> {
-  await refuseIfArchived(await workspace.metadata(), workflow);
+export async function refuseIfUnfit(
+  workspace: Workspace,
+  library: Library,
+  { plan, children }: LoadedWorkflow,
+): Promise<void> {
+  await refuseIfArchived(await workspace.metadata(), plan.name);
   // A run checks its own Python as it starts, but by the time a child starts, its parent has done work.
-  const children = library
-    .check(workflow)
-    .workflows.slice(1)
-    .flatMap((child) => child.plan ?? []);
   const problems = await checkPython(workspace, library, children, { signatures: false });
   if (problems.length > 0) throw new ProblemsError(problems);
 }
@@ -104,15 +93,6 @@ export function checkStartingValues(
   return showValues(family, Object.fromEntries(own));
 }
 
-/** For reading what a caller typed, where any refusal is the call's fault. */
-export function asUsage<T>(read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw error instanceof SquallError ? new UsageError(error.message, error.remedy) : error;
-  }
-}
-
 export async function resumeRun(
   workspace: Workspace,
   id: string,
@@ -126,7 +106,7 @@ export async function resumeRun(
 /** Gives the run as it ended, which is `succeeded` if it got there first. */
 export async function cancelRun(workspace: Workspace, id: string): Promise<Run> {
   const run = await findRun(workspace, id);
-  if (![...LIVE_STATUSES, ...UNSETTLED_STATUSES].includes(run.status)) {
+  if (!UNFINISHED_STATUSES.includes(run.status)) {
     throw new ConflictError(`Run ${run.id} has already ended: it ${STATUS_PHRASES[run.status]}.`);
   }
   return engine.cancelRun(await workspace.services({ anywhere: true }), run.id);

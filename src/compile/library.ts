@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { explain, NotFoundError, SquallError } from "../model/errors.ts";
+import { explain, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
 import type { Problem } from "../model/problem.ts";
 import { quote, suggest } from "../model/suggest.ts";
 import { CODE_MARK, type ProjectFiles, type Revision } from "../ports/project-files.ts";
@@ -29,6 +29,15 @@ export interface WorkflowFile {
   readonly problems: readonly Problem[];
   /** The file, and the SQL files and components that it names. */
   readonly sources: Revision;
+}
+
+/** A workflow that is sound, as are all that it calls by name. */
+export interface LoadedWorkflow {
+  readonly plan: Plan;
+  /** Those that it calls by name, directly or not. */
+  readonly children: readonly Plan[];
+  /** The files that they are all made of. */
+  readonly revision: Revision;
 }
 
 /** The workflows in a set of files. Each is read and compiled once, and only when it is asked for. */
@@ -67,16 +76,14 @@ export class Library {
     return found;
   }
 
-  /** A workflow that is sound, as are all that it calls by name, with the files that they are made of. */
-  load(name: string): { plan: Plan; revision: Revision } {
-    const problems = new Problems();
-    const reached = this.visit(this.require(name), problems);
-    problems.throwIfAny();
-    const modules = reached.some(({ plan }) => plan && usesPython(plan)) ? this.pythonModules() : {};
-    return {
-      plan: reached[0]?.plan as Plan,
-      revision: Object.assign({}, ...reached.map(({ sources }) => sources), modules),
-    };
+  /** Refuses with every problem. */
+  load(name: string): LoadedWorkflow {
+    const { workflows, problems } = this.check(name);
+    if (problems.length > 0) throw new ProblemsError(problems);
+    const [plan, ...children] = workflows.map((workflow) => workflow.plan) as [Plan, ...Plan[]];
+    const modules = [plan, ...children].some(usesPython) ? this.pythonModules() : {};
+    const revision = Object.assign({}, ...workflows.map(({ sources }) => sources), modules);
+    return { plan, children, revision };
   }
 
   /** The project's own Python. */

@@ -8,7 +8,7 @@ import type { Family, Services } from "./context.ts";
 import { acceptAll, readKept, showValues, startingValues, type Values } from "./parameters.ts";
 import { type HeldRun, type RunState, sealRevision, sealState, storedRun } from "./run-state.ts";
 
-export interface RunRequest extends Pick<RunState, "breakpoints" | "alone"> {
+export interface RunSetup extends Pick<RunState, "breakpoints" | "alone"> {
   readonly plan: Plan;
   readonly revision: Revision;
   readonly arguments: Values;
@@ -23,7 +23,7 @@ export interface RunRequest extends Pick<RunState, "breakpoints" | "alone"> {
 }
 
 /** Checks the request and queues a run. A request that is refused leaves no trace. */
-export async function createRun(family: Family, request: RunRequest): Promise<HeldRun> {
+export async function createRun(family: Family, request: RunSetup): Promise<HeldRun> {
   const { services } = family;
   const { plan, revision, executionTime, child } = request;
   // First, since the values may hold a secret that this run must not show.
@@ -68,7 +68,7 @@ export async function createRun(family: Family, request: RunRequest): Promise<He
   return { run: (await storedRun(services, id)).run, lease, state, plan, revision };
 }
 
-function whyNothingIsKept({ child, alone, arguments: given, executionTime }: RunRequest): string | undefined {
+function whyNothingIsKept({ child, alone, arguments: given, executionTime }: RunSetup): string | undefined {
   if (child) return "it is a child";
   if (alone) return "it runs one task alone";
   if (Object.keys(given).length > 0) return "it was given parameters";

@@ -5,10 +5,10 @@ import { formatBytes, formatCount } from "../model/units.ts";
 import { InDoubtError } from "../ports/connections.ts";
 import type { Page, Recovery, TaskContext, TaskFunction, TaskResult } from "../tasks/task-function.ts";
 import type { Family, Frame } from "./context.ts";
+import { jobFor, jobKey } from "./jobs.ts";
 import { type Attempt, digest, type Work } from "./once.ts";
 import { acceptAll } from "./parameters.ts";
 import { runPythonScript } from "./python-script.ts";
-import { jobFor, jobKey } from "./steps.ts";
 import { FinalError } from "./stops.ts";
 import { whileWaiting } from "./waiting.ts";
 

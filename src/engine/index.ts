@@ -3,7 +3,7 @@ import { LIVE_STATUSES, type Run, type RunEvent, type RunStatus } from "../model
 import type { StoredRun } from "../ports/journal.ts";
 import type { Claim } from "../ports/queue.ts";
 import type { Family, Services, Verdict } from "./context.ts";
-import { createRun, type RunRequest } from "./create.ts";
+import { createRun, type RunSetup } from "./create.ts";
 import { drive } from "./drive.ts";
 import { allEntries } from "./history.ts";
 import { outlastingOutages } from "./outages.ts";
@@ -72,7 +72,7 @@ function uncalled(held: HeldRun): HeldRun {
 
 export async function startRun(
   services: Services,
-  request: RunRequest,
+  request: RunSetup,
   watch: Watch = {},
 ): Promise<StartedRun> {
   const family = newFamily(services, watch);

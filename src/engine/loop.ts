@@ -7,10 +7,10 @@ import type { loop } from "../tasks/flow/loop.ts";
 import type { ArgsOf, Flow, TaskResult } from "../tasks/task-function.ts";
 import { enter, type Frame } from "./context.ts";
 import { Crew } from "./crew.ts";
+import { jobFor, jobKey } from "./jobs.ts";
 import { iterationOf } from "./magic.ts";
 import { type Attempt, type Outcome, once, type Work } from "./once.ts";
 import { assignAll } from "./parameters.ts";
-import { jobFor, jobKey } from "./steps.ts";
 import { feed, ignoringFailure, walkSteps } from "./walk.ts";
 
 type Args = ArgsOf<typeof loop>;

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Task } from "../compile/plan.ts";
-import { explain } from "../model/errors.ts";
-import { OutageError } from "../model/outage.ts";
+import { explain, OutageError } from "../model/errors.ts";
 import { formatPlace } from "../model/problem.ts";
 import type { Entry } from "../model/run.ts";
 import type { Json, Value } from "../model/value.ts";

@@ -1,4 +1,4 @@
-import { OutageError } from "../model/outage.ts";
+import { OutageError } from "../model/errors.ts";
 import type { Journal } from "../ports/journal.ts";
 import type { Services } from "./context.ts";
 

@@ -1,24 +1,21 @@
 import { feedsAsItGoes } from "../compile/batches.ts";
 import type { Task } from "../compile/plan.ts";
 import { type ResolvedArguments, resolveArguments } from "../compile/resolve.ts";
-import type { Job, JobKey } from "../ports/warehouse-jobs.ts";
 import { approve } from "../tasks/flow/approve.ts";
 import { executeWorkflow } from "../tasks/flow/execute-workflow.ts";
 import { loop } from "../tasks/flow/loop.ts";
 import { parallel } from "../tasks/flow/parallel.ts";
 import type { ArgsOf } from "../tasks/task-function.ts";
-import { allowanceFor } from "./allowance.ts";
 import { approvalWork } from "./approval.ts";
 import { childWork } from "./child.ts";
 import type { Frame } from "./context.ts";
 import { functionWork, recoveryOf } from "./function-work.ts";
 import { runLoop } from "./loop.ts";
-import type { Attempt, Step, Work } from "./once.ts";
+import type { Step, Work } from "./once.ts";
 import { runPages } from "./pages.ts";
 import { runParallel } from "./parallel.ts";
 import { lookupIn } from "./parameters.ts";
 import { evaluateArguments } from "./python/evaluate.ts";
-import { unlessHalted } from "./stops.ts";
 
 /** How the engine runs a task: control flow by its own code, anything else by the function's `run`. */
 export function stepFor(frame: Frame, task: Task): Step {
@@ -63,20 +60,4 @@ export function stepFor(frame: Frame, task: Task): Step {
     }));
   }
   return step("task", recoveryOf(task), (resolved) => functionWork(frame, task, resolved));
-}
-
-export const jobKey = ({ walk }: Frame, { key, number, job }: Attempt): JobKey =>
-  job ?? { id: `squall_${walk.run.id}_${key}_${number}`, location: walk.family.services.warehouse.location };
-
-export function jobFor(frame: Frame, { timeoutMs }: Task, attempt: Attempt): Job {
-  const { workflow, id } = frame.walk.run;
-  const labels = { squall_workflow: workflow.toLowerCase().slice(0, 63), squall_run: id };
-  return {
-    key: jobKey(frame, attempt),
-    maybeSent: attempt.job !== undefined,
-    signal: unlessHalted(attempt.signal),
-    timeoutMs,
-    labels,
-    allowance: allowanceFor(frame),
-  };
 }

@@ -1,4 +1,4 @@
-import { LIVE_STATUSES, type Run } from "./run.ts";
+import { type Run, UNDER_WAY_STATUSES } from "./run.ts";
 import type { Json } from "./value.ts";
 
 /** A run pauses just before such a task, and just after such a parameter has changed. */
@@ -23,8 +23,7 @@ export const withBreakpoint = (
 ): Breakpoint[] => [...all.filter((other) => !isSame(one, other)), ...(enabled ? [one] : [])];
 
 /** A session outlasts the death of its run's process, and ends with any other stop. */
-export const mayBeSteered = ({ status }: Pick<Run, "status">): boolean =>
-  LIVE_STATUSES.includes(status) || status === "interrupted";
+export const mayBeSteered = ({ status }: Pick<Run, "status">): boolean => UNDER_WAY_STATUSES.includes(status);
 
 export const DEBUG_COMMANDS = ["continue", "pause", "step_over", "step_into", "step_out"] as const;
 

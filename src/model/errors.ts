@@ -22,6 +22,12 @@ export class ForbiddenError extends SquallError {}
 /** The call is sound, but the state of things forbids it now: exit status 1, or HTTP 409. */
 export class ConflictError extends SquallError {}
 
+/**
+ * The database cannot be reached, or dropped the connection: exit status 1, or HTTP 503. Trying again may
+ * help. A transaction that met this while it committed may or may not have been kept.
+ */
+export class OutageError extends SquallError {}
+
 /** The cause and the remedy of any error, as one text. */
 export function explain(error: unknown): string {
   if (error instanceof SquallError && error.remedy) return withRemedy(error.message, error.remedy);
@@ -32,5 +38,14 @@ export function explain(error: unknown): string {
 export class ProblemsError extends SquallError {
   constructor(readonly problems: readonly Problem[]) {
     super(problems.map(formatProblem).join("\n"));
+  }
+}
+
+/** For reading what a caller typed, where any refusal is the call's fault. */
+export function asUsage<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof SquallError ? new UsageError(error.message, error.remedy) : error;
   }
 }

@@ -31,6 +31,12 @@ export const LIVE_STATUSES: readonly RunStatus[] = ["queued", "running", "waitin
 /** The run stopped at an unknown point, so starting afresh could repeat its writes. */
 export const UNSETTLED_STATUSES: readonly RunStatus[] = ["interrupted", "needs_attention"];
 
+/** The run can still be cancelled. */
+export const UNFINISHED_STATUSES: readonly RunStatus[] = [...LIVE_STATUSES, ...UNSETTLED_STATUSES];
+
+/** The run will move with nobody's help, since workers take up those that were interrupted. */
+export const UNDER_WAY_STATUSES: readonly RunStatus[] = [...LIVE_STATUSES, "interrupted"];
+
 /** `api` is a remote call with an idempotency key, and `task` is one task run alone. */
 export const RUN_ORIGINS = [
   "manual",
@@ -140,8 +146,7 @@ export const describeProgress = ({ counts }: Backfill): string =>
     .join(", ");
 
 /** Some of its runs will still move with nobody's help. */
-export const isUnderWay = (backfill: Backfill): boolean =>
-  countRuns(backfill, [...LIVE_STATUSES, "interrupted"]) > 0;
+export const isUnderWay = (backfill: Backfill): boolean => countRuns(backfill, UNDER_WAY_STATUSES) > 0;
 
 /** What a `flow.approve` task asks. */
 export interface Approval {

@@ -1,8 +1,14 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { ThrottledError } from "../app/accounts/throttle.ts";
 import { StaleSaveError, WarehouseError } from "../app/studio/faults.ts";
-import { ConflictError, ForbiddenError, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
-import { OutageError } from "../model/outage.ts";
+import {
+  ConflictError,
+  ForbiddenError,
+  NotFoundError,
+  OutageError,
+  ProblemsError,
+  SquallError,
+} from "../model/errors.ts";
 import type { ApiError } from "./api-types.ts";
 
 /** A fault that only HTTP has. */

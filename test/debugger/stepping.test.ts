@@ -4,7 +4,7 @@ import { systemClock } from "../../src/adapters/system-clock.ts";
 import { readDebugSession } from "../../src/app/debugging.ts";
 import { cancelRun, resumeRun } from "../../src/app/runs.ts";
 import { LONGEST_PAUSE_MS } from "../../src/model/debugging.ts";
-import { OutageError } from "../../src/model/outage.ts";
+import { OutageError } from "../../src/model/errors.ts";
 import {
   append,
   call,

@@ -1,5 +1,5 @@
 import { nextTick } from "node:process";
-import { OutageError } from "../../model/outage.ts";
+import { OutageError } from "../../model/errors.ts";
 
 const MOST_AT_ONCE = 200;
 

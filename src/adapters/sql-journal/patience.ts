@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { OutageError } from "../../model/outage.ts";
+import { OutageError } from "../../model/errors.ts";
 
 const RETRY_MS = 250;
 

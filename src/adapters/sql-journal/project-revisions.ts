@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { LIVE_STATUSES, RESUMABLE_DAYS, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { LIVE_STATUSES, RESUMABLE_DAYS, UNFINISHED_STATUSES } from "../../model/run.ts";
 import { DAY_MS } from "../../model/units.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { NewRevision, ProjectRevision, ProjectRevisions } from "../../ports/project-revisions.ts";
@@ -88,7 +88,7 @@ export class SqlProjectRevisions implements ProjectRevisions {
     const oldestRun = db
       .selectFrom("runs")
       .select(({ fn }) => fn.min("runs.created_at").as("at"))
-      .where("status", "in", [...LIVE_STATUSES, ...UNSETTLED_STATUSES])
+      .where("status", "in", UNFINISHED_STATUSES)
       .where((is) =>
         is.or([
           is("status", "in", LIVE_STATUSES),

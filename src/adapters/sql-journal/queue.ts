@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { type Backfill, LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { type Backfill, type Run, UNFINISHED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { UNPINNED } from "../../ports/journal.ts";
 import type { BackfillFilter, Claim, Line, NewBackfill, Queue, QueuedRun } from "../../ports/queue.ts";
@@ -161,7 +161,7 @@ export class SqlQueue implements Queue {
 
   /** Gives the IDs of the runs that could only be asked to stop. */
   private async cancel(db: Database, chosen: Condition, error: string): Promise<string[]> {
-    const open = sql`${chosen} AND status IN (${sql.join([...LIVE_STATUSES, ...UNSETTLED_STATUSES])})`;
+    const open = sql`${chosen} AND status IN (${sql.join(UNFINISHED_STATUSES)})`;
     const runs = db.updateTable("runs").where("position", "in", lockedInOrder(db, open));
     const asked = await runs.set({ cancel_requested: 1 }).returning("id").execute();
     // One that has begun may have left a job running, so it is not simply struck off.

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { LIVE_STATUSES, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { UNDER_WAY_STATUSES, UNFINISHED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import { UNPINNED } from "../../ports/journal.ts";
 import type { RunTally, Upkeep } from "../../ports/upkeep.ts";
@@ -39,7 +39,7 @@ export class SqlUpkeep implements Upkeep {
         DELETE FROM runs WHERE root_id IN (
           SELECT id FROM runs AS root WHERE ended_at < ${time} AND id = root_id AND NOT EXISTS (
             SELECT 1 FROM runs AS member WHERE root_id = root.id AND (
-              status IN (${sql.join([...LIVE_STATUSES, ...UNSETTLED_STATUSES])}) OR ended_at >= ${time}
+              status IN (${sql.join(UNFINISHED_STATUSES)}) OR ended_at >= ${time}
               OR number = (
                 SELECT MAX(number) FROM runs WHERE workflow = member.workflow AND environment = member.environment
               )
@@ -89,7 +89,7 @@ export class SqlUpkeep implements Upkeep {
           ended_at: new Date(now).toISOString(),
           ...NO_LEASE,
         })
-        .where("status", "in", [...LIVE_STATUSES, "interrupted"])
+        .where("status", "in", UNDER_WAY_STATUSES)
         .execute();
       await db
         .updateTable("runs")

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LIVE_STATUSES, type LogLine, type Run } from "../../model/run.ts";
+import { type LogLine, type Run, UNDER_WAY_STATUSES } from "../../model/run.ts";
 import { toAwsCron } from "../../schedule/aws-cron.ts";
 import { type ConnectionView, plainConnection } from "../connections.ts";
 import { definedConnection } from "../connections-file.ts";
@@ -101,7 +101,7 @@ export class RemoteTarget implements Target {
     onStart(run);
     const path = at("runs", run.id);
     // A worker takes an interrupted run over.
-    const goesOn = (): boolean => LIVE_STATUSES.includes(run.status) || run.status === "interrupted";
+    const goesOn = (): boolean => UNDER_WAY_STATUSES.includes(run.status);
     for (let after = 0; ; ) {
       const lines = await this.client.call<NumberedLogLine[]>("GET", `${path}/logs?after=${after}`);
       for (const line of lines) onLine(line);

@@ -3,21 +3,14 @@ import type { Plan } from "../../compile/plan.ts";
 import { refuseIfUnsettled } from "../../engine/create.ts";
 import { cancelRun } from "../../engine/index.ts";
 import { toQueuedRun } from "../../engine/queued.ts";
-import { ConflictError, NotFoundError, UsageError } from "../../model/errors.ts";
-import {
-  type Backfill,
-  countRuns,
-  isUnderWay,
-  LIVE_STATUSES,
-  type Run,
-  UNSETTLED_STATUSES,
-} from "../../model/run.ts";
+import { asUsage, ConflictError, NotFoundError, UsageError } from "../../model/errors.ts";
+import { type Backfill, countRuns, isUnderWay, type Run, UNFINISHED_STATUSES } from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
 import { formatCount } from "../../model/units.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
 import { parseTime } from "../../schedule/ticks.ts";
 import { firstOf, idFor, ticksIn } from "../../schedule/timetable.ts";
-import { asUsage, checkStartingValues } from "../runs.ts";
+import { checkStartingValues } from "../runs.ts";
 import { refuseIfArchived } from "../studio/archive.ts";
 import type { Workspace } from "../workspace.ts";
 import type { BackfillPreview, BackfillRequest } from "./views.ts";
@@ -109,7 +102,7 @@ export async function findBackfill(workspace: Workspace, id: string): Promise<Ba
 /** Resolves once all its runs have stopped. What they finished stays. */
 export async function cancelBackfill(workspace: Workspace, id: string): Promise<Backfill> {
   const backfill = await findBackfill(workspace, id);
-  if (countRuns(backfill, [...LIVE_STATUSES, ...UNSETTLED_STATUSES]) === 0) {
+  if (countRuns(backfill, UNFINISHED_STATUSES) === 0) {
     throw new ConflictError(`Backfill ${backfill.id} has already ended.`);
   }
   const stopping = await (await workspace.stores()).queue.cancelBackfill(backfill.id);

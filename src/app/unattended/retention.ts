@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import { UsageError } from "../../model/errors.ts";
+import { asUsage, UsageError } from "../../model/errors.ts";
 import { RESUMABLE_DAYS } from "../../model/run.ts";
 import { parseDuration } from "../../model/units.ts";
-import { asUsage } from "../runs.ts";
 import type { Studio } from "../studio/studio.ts";
 
 /** Few enough that no other writer waits long. */

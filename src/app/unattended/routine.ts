@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { OutageError } from "../../model/outage.ts";
+import { OutageError } from "../../model/errors.ts";
 import type { Studio } from "../studio/studio.ts";
 
 const AFTER_FAILURE_MS = 5000;

@@ -1,6 +1,5 @@
 import type { Slots } from "../../engine/slots.ts";
-import { ConflictError } from "../../model/errors.ts";
-import { OutageError } from "../../model/outage.ts";
+import { ConflictError, OutageError } from "../../model/errors.ts";
 import type { Run } from "../../model/run.ts";
 import type { Claim, Line } from "../../ports/queue.ts";
 import { homeOf, settleHome } from "../homes.ts";

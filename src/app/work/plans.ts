@@ -1,7 +1,7 @@
-import { Library } from "../../compile/library.ts";
+import { Library, type LoadedWorkflow } from "../../compile/library.ts";
 import type { Loaded } from "../../engine/run-state.ts";
 import type { Run } from "../../model/run.ts";
-import { loadRunnable } from "../runs.ts";
+import { refuseIfUnfit } from "../runs.ts";
 import { FrozenFiles } from "../studio/frozen-files.ts";
 import { libraryOf } from "../unattended/duties.ts";
 import type { Workspace } from "../workspace.ts";
@@ -11,7 +11,7 @@ const MOST_KEPT = 1000;
 interface Compiled {
   readonly files: FrozenFiles;
   readonly library: Library;
-  readonly loaded: Loaded;
+  readonly loaded: LoadedWorkflow;
 }
 
 /** The workflows that a worker starts, each compiled again only when one of its files has changed. */
@@ -34,7 +34,7 @@ export class Plans {
     const compiled = known?.files.isCurrent() ? known : await compile(workspace, workflow);
     if (this.compiled.size >= MOST_KEPT) this.compiled.clear();
     this.compiled.set(workflow, compiled);
-    await loadRunnable(workspace, workflow, compiled.library);
+    await refuseIfUnfit(workspace, compiled.library, compiled.loaded);
     return compiled.loaded;
   }
 }

@@ -7,7 +7,7 @@ import type { Run } from "../../model/run.ts";
 import { parseTableName } from "../../model/table-name.ts";
 import { stringValue, type Value } from "../../model/value.ts";
 import type { Services } from "../context.ts";
-import type { RunRequest } from "../create.ts";
+import type { RunSetup } from "../create.ts";
 import { keptNames, rootScope, showValues, startingValues, type Values } from "../parameters.ts";
 import { openState, pinnedLibrary, storedRun } from "../run-state.ts";
 import { MASK, Secrets } from "../secrets.ts";
@@ -33,10 +33,10 @@ const CHANGED_SINCE: Value = stringValue("");
 /** Makes a request for a whole run into one for a task alone. Its own arguments come before the earlier values. */
 export async function requestAlone(
   services: Services,
-  request: RunRequest,
+  request: RunSetup,
   task: Task,
   visit: Visit,
-): Promise<RunRequest> {
+): Promise<RunSetup> {
   const { plan } = request;
   const { run, address } = visit;
   const earlier = await recall(services, visit);

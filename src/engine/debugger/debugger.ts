@@ -8,7 +8,7 @@ import {
   LONGEST_PAUSE_MS,
   type Pause,
 } from "../../model/debugging.ts";
-import { OutageError } from "../../model/outage.ts";
+import { OutageError } from "../../model/errors.ts";
 import { formatDuration } from "../../model/units.ts";
 import { isWithin } from "../address.ts";
 import type { Debugger, Family, Frame, Walk } from "../context.ts";

@@ -1,5 +1,4 @@
-import { SquallError } from "../../../model/errors.ts";
-import { OutageError } from "../../../model/outage.ts";
+import { OutageError, SquallError } from "../../../model/errors.ts";
 
 /**
  * SQLSTATEs that pass: a lost connection, a deadlock, a lack of resources, a shutdown, a transaction that was

@@ -1,5 +1,5 @@
 import { createContext, useRef, useState } from "react";
-import { LIVE_STATUSES, type Run, UNSETTLED_STATUSES } from "../../../model/run.ts";
+import { LIVE_STATUSES, type Run, UNFINISHED_STATUSES } from "../../../model/run.ts";
 import type { RunDetail, WorkflowDocument } from "../../../server/api-types.ts";
 import { useActor } from "../../api/actor.ts";
 import { useApi, useEnvironment } from "../../api/environment.tsx";
@@ -38,8 +38,6 @@ interface Followed {
   readonly shown: "overlay" | "notice" | "nowhere";
 }
 
-const UNFINISHED = [...LIVE_STATUSES, ...UNSETTLED_STATUSES].join();
-
 /** The debugger's panel leaves the editor in view. */
 const toFollowed = ({ id, environment, origin }: Run): Followed => ({
   id,
@@ -59,7 +57,7 @@ export function useRun(save: Saving["save"]): Running {
   const isStarting = useRef(false);
 
   // What is going on when the editor opens, as after a reload. Later runs by others do not interrupt the typing.
-  const query = { workflow, status: UNFINISHED, parent: "none", limit: 100 };
+  const query = { workflow, status: UNFINISHED_STATUSES.join(), parent: "none", limit: 100 };
   const [asked, setAsked] = useState<string>();
   const unfinished = useApiQuery(
     "GET /api/runs",
