@@ -17,11 +17,11 @@ import type { ReactNode } from "react";
 import type { AccountView, NewToken, TokenRequest, TokenView } from "../../server/api-types.ts";
 import type { Api } from "../api/client.ts";
 import { useApi } from "../api/environment.tsx";
-import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { confirm, type Finish, notifyFailure, openDialog } from "../components/dialogs.tsx";
+import { Panel } from "../components/panel.tsx";
 import { Loaded } from "../components/states.tsx";
 import { formatTime, TimeAgo } from "../components/time-ago.tsx";
-import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
-import { Panel } from "../unattended/panel.tsx";
 
 const LIFETIMES = [
   { value: "30d", label: "In 30 days" },
@@ -63,7 +63,7 @@ export function Tokens({ holder }: { holder?: AccountView }): ReactNode {
     await openDialog(
       `The token ${token.name}`,
       (finish) => <Secret secret={token.secret} finish={finish} />,
-      620,
+      { size: 620 },
     );
   }
 

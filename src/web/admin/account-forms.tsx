@@ -6,7 +6,8 @@ import { SHORTEST_PASSWORD } from "../../model/password.ts";
 import type { AccountView } from "../../server/api-types.ts";
 import { NewPasswordInput } from "../account/new-password.tsx";
 import { useApiMutation } from "../api/queries.ts";
-import { DialogForm, type Finish } from "../data/form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import type { Finish } from "../components/dialogs.tsx";
 
 /** An admin may change their own account too. */
 export const ACCOUNT_PATHS = ["/api/accounts", "/api/session"];

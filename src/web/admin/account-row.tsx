@@ -13,11 +13,9 @@ import { Link } from "react-router";
 import type { AccountView } from "../../server/api-types.ts";
 import { useActor } from "../api/actor.ts";
 import { useApiMutation } from "../api/queries.ts";
-import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
-import { openDialog } from "../data/form-dialog.tsx";
+import { confirm, notify, notifyFailure, openDialog } from "../components/dialogs.tsx";
+import { tokensLink } from "../links.ts";
 import { ACCOUNT_PATHS, EmailForm, ResetPasswordForm, RoleForm } from "./account-forms.tsx";
-
-export const tokensPath = (name: string): string => `/admin/people/${encodeURIComponent(name)}`;
 
 export function AccountRow({ account }: { account: AccountView }): ReactNode {
   const { name, kind, email, role, disabled, hasPassword, isLinked } = account;
@@ -98,7 +96,7 @@ function AccountMenu({ account }: { account: AccountView }): ReactNode {
             </Menu.Item>
           </>
         )}
-        <Menu.Item component={Link} to={tokensPath(name)} leftSection={<IconKey size={15} />}>
+        <Menu.Item component={Link} to={tokensLink(name)} leftSection={<IconKey size={15} />}>
           API tokens
         </Menu.Item>
         <Menu.Item

@@ -3,9 +3,9 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { AUDIT_OUTCOMES, type AuditEntry } from "../../model/access.ts";
 import type { AuditQuery } from "../../server/api-types.ts";
+import { ShowMore, usePages } from "../components/paging.tsx";
 import { Loaded, NoRows } from "../components/states.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { ShowMore, usePages } from "../data/paging.tsx";
 
 const PAGE = 100;
 const FILTERS = { actor: "Account", action: "Action, such as workflow", subject: "Subject" } as const;

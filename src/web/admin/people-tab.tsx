@@ -5,13 +5,13 @@ import { Link, useNavigate, useParams } from "react-router";
 import type { AccountView } from "../../server/api-types.ts";
 import { Tokens } from "../account/tokens.tsx";
 import { useApiQuery } from "../api/queries.ts";
-import { notify } from "../components/dialogs.tsx";
+import { notify, openDialog } from "../components/dialogs.tsx";
 import { mentions, SearchBox } from "../components/search-box.tsx";
 import { Loaded, NoRows } from "../components/states.tsx";
-import { openDialog } from "../data/form-dialog.tsx";
+import { tokensLink } from "../links.ts";
 import { NotFound } from "../shell/dead-ends.tsx";
 import { NewAccountForm } from "./account-forms.tsx";
-import { AccountRow, tokensPath } from "./account-row.tsx";
+import { AccountRow } from "./account-row.tsx";
 
 export function PeopleTab(): ReactNode {
   const { "*": name } = useParams();
@@ -38,7 +38,7 @@ function People({ accounts }: { accounts: readonly AccountView[] }): ReactNode {
       <NewAccountForm kind={kind} finish={finish} />
     ));
     if (added) notify(`Added ${added.name}.`);
-    if (added?.kind === "service") await navigate(tokensPath(added.name));
+    if (added?.kind === "service") await navigate(tokensLink(added.name));
   }
 
   return (

@@ -5,9 +5,9 @@ import { ROLES, type Role } from "../../model/access.ts";
 import type { ResourceView } from "../../server/api-types.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { AccountPicker } from "../components/account-picker.tsx";
-import { notify } from "../components/dialogs.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, notify, openDialog } from "../components/dialogs.tsx";
 import { ErrorAlert, Loaded } from "../components/states.tsx";
-import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
 
 const AUDIENCES: Readonly<Record<Role, string>> = {
   viewer: "Everyone",

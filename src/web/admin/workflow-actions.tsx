@@ -5,8 +5,8 @@ import type { ReactNode } from "react";
 import { formatCount } from "../../model/units.ts";
 import type { Administration, AdministrationResult } from "../../server/api-types.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
-import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
-import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { confirm, type Finish, notify, notifyFailure, openDialog } from "../components/dialogs.tsx";
 
 type Change = Omit<Administration, "workflows">;
 

@@ -5,7 +5,7 @@ import type { WorkflowSummary } from "../../server/api-types.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { mentions, SearchBox } from "../components/search-box.tsx";
 import { Loaded, NoRows } from "../components/states.tsx";
-import { editorPath } from "../editor/draft/kept-drafts.ts";
+import { editorLink } from "../links.ts";
 import { LockBadges } from "../workflows/lock-badges.tsx";
 import { WorkflowMenu } from "../workflows/workflow-menu.tsx";
 import { WorkflowActions } from "./workflow-actions.tsx";
@@ -75,7 +75,7 @@ function Row(props: WorkflowSummary & { isChosen: boolean; onChoose: (is: boolea
         <Checkbox aria-label={`Choose ${name}`} checked={isChosen} onChange={() => onChoose(!isChosen)} />
       </Table.Td>
       <Table.Td>
-        <Anchor component={Link} to={editorPath(name)} inherit fw={500} display="block" truncate>
+        <Anchor component={Link} to={editorLink(name)} inherit fw={500} display="block" truncate>
           {name}
         </Anchor>
       </Table.Td>

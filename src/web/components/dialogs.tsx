@@ -40,11 +40,22 @@ interface Question {
   readonly validate?: (answer: string) => string | undefined;
 }
 
+/** Closes the dialog. With no result, it was cancelled. */
+export type Finish<T> = (result?: T) => void;
+
+interface DialogOptions {
+  readonly size?: number;
+  /** By default, a stray click beside the dialog does not throw away what was typed. */
+  readonly closeOnClickOutside?: boolean;
+}
+
 /** Gives what the content passes to `finish`, or undefined when the person cancels. */
-export function showDialog<T>(
-  frame: { title: string; size?: number },
-  content: (finish: (result?: T) => void) => ReactNode,
+export function openDialog<T>(
+  title: string,
+  content: (finish: Finish<T>) => ReactNode,
+  { size, closeOnClickOutside = false }: DialogOptions = {},
 ): Promise<T | undefined> {
+  const frame = { title, size, closeOnClickOutside };
   return new Promise((resolve) => {
     const finish = (result?: T): void => {
       resolve(result);
@@ -55,7 +66,9 @@ export function showDialog<T>(
 }
 
 export const ask = (question: Question): Promise<string | undefined> =>
-  showDialog<string>({ title: question.title }, (finish) => <QuestionForm {...question} onFinish={finish} />);
+  openDialog<string>(question.title, (finish) => <QuestionForm {...question} onFinish={finish} />, {
+    closeOnClickOutside: true,
+  });
 
 function QuestionForm(props: Question & { onFinish: (answer?: string) => void }): ReactNode {
   const { label, description, initial = "", validate, onFinish } = props;

@@ -2,10 +2,10 @@ import { useNavigate } from "react-router";
 import { formatCount } from "../../model/units.ts";
 import { useApi, useEnvironment } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
+import { confirmDelete } from "../components/confirm-delete.tsx";
 import { notifyFailure } from "../components/dialogs.tsx";
-import { confirmDelete } from "./confirm-delete.tsx";
+import { datasetLink, folderLink, tableLink } from "../links.ts";
 import { openCreateBucket } from "./create-bucket.tsx";
-import { datasetLink, folderLink, tableLink } from "./links.ts";
 import { openUploadTable } from "./upload-table.tsx";
 
 export const CATALOGUE = ["/api/projects", "/api/datasets", "/api/tables", "/api/buckets", "/api/objects"];

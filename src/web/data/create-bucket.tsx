@@ -1,7 +1,8 @@
 import { TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useApiMutation } from "../api/queries.ts";
-import { DialogForm, type Finish, openDialog } from "./form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, openDialog } from "../components/dialogs.tsx";
 
 export const openCreateBucket = (): Promise<string | undefined> =>
   openDialog("Create Bucket", (finish) => <BucketForm finish={finish} />);

@@ -2,8 +2,8 @@ import { TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { type DatasetName, formatDatasetName } from "../../model/table-name.ts";
 import { useApiMutation } from "../api/queries.ts";
-import { notify } from "../components/dialogs.tsx";
-import { DialogForm, type Finish, openDialog } from "./form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, notify, openDialog } from "../components/dialogs.tsx";
 
 export const openCreateDataset = (project: string): Promise<DatasetName | undefined> =>
   openDialog("Create Dataset", (finish) => <DatasetForm initialProject={project} finish={finish} />);

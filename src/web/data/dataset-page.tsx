@@ -7,12 +7,12 @@ import { formatCount } from "../../model/units.ts";
 import type { TableListing } from "../../server/api-types.ts";
 import { useHasRole } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
+import { Listing, NameCell } from "../components/listing.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
+import { tableLink } from "../links.ts";
 import { useDataActions } from "./actions.ts";
 import { DeleteButton } from "./buttons.tsx";
-import { tableLink } from "./links.ts";
-import { Listing, NameCell } from "./listing.tsx";
 
 const PAGE = 200;
 

@@ -18,11 +18,11 @@ import { useHasRole } from "../api/actor.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { refresh, useApiQuery } from "../api/queries.ts";
 import { mentions, SearchBox } from "../components/search-box.tsx";
+import { datasetLink, folderLink, tableLink } from "../links.ts";
 import { CATALOGUE, useDataActions } from "./actions.ts";
 import { openCreateDataset } from "./create-dataset.tsx";
 import classes from "./explorer.module.css";
 import { Branch, Leaf, Rows } from "./explorer-rows.tsx";
-import { datasetLink, folderLink, tableLink } from "./links.ts";
 
 /** The dataset or table that the page beside the explorer shows. */
 const useCurrentName = (): string => useMatch("/data/:kind/:name")?.params.name ?? "";

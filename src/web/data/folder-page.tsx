@@ -8,14 +8,14 @@ import type { ObjectPage } from "../../server/api-types.ts";
 import { useHasRole } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
+import { Listing, NameCell } from "../components/listing.tsx";
 import { Page } from "../components/page.tsx";
+import { ShowMore, usePages } from "../components/paging.tsx";
 import { Empty, ErrorAlert, Loaded } from "../components/states.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
+import { folderLink, objectLink } from "../links.ts";
 import { useDataActions } from "./actions.ts";
 import { DeleteButton } from "./buttons.tsx";
-import { folderLink, objectLink } from "./links.ts";
-import { Listing, NameCell } from "./listing.tsx";
-import { ShowMore, usePages } from "./paging.tsx";
 import { segmentsOf, UriTrail } from "./uri-trail.tsx";
 
 export function FolderPage(): ReactNode {

@@ -5,8 +5,8 @@ import { modals } from "@mantine/modals";
 import type { ReactNode } from "react";
 import { isNumeric, type Schema, typeName } from "../../model/data-type.ts";
 import { type Row, toJson, type Value } from "../../model/value.ts";
+import { Facts } from "../components/facts.tsx";
 import { NoRows } from "../components/states.tsx";
-import { Facts } from "./facts.tsx";
 import classes from "./rows-grid.module.css";
 
 const MOST_CHARACTERS = 200;

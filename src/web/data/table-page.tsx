@@ -9,14 +9,13 @@ import type { TableDetail } from "../../server/api-types.ts";
 import { RequestError } from "../api/client.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { SqlEditor } from "../code/sql-editor.tsx";
+import { Facts } from "../components/facts.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { lineageLink } from "../lineage/links.ts";
+import { datasetLink, lineageLink, queryLink } from "../links.ts";
 import { useDataActions } from "./actions.ts";
 import { CsvButton, DeleteButton } from "./buttons.tsx";
-import { Facts } from "./facts.tsx";
-import { datasetLink, queryLink } from "./links.ts";
 import { TablePreview } from "./table-preview.tsx";
 
 export function TablePage(): ReactNode {

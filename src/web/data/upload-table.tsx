@@ -6,8 +6,8 @@ import { formatTableName, type TableName } from "../../model/table-name.ts";
 import { formatCount } from "../../model/units.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
-import { notify } from "../components/dialogs.tsx";
-import { DialogForm, type Finish, openDialog } from "./form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, notify, openDialog } from "../components/dialogs.tsx";
 
 const WRITE_MODES = [
   { value: "if_empty", label: "Write if empty" },
@@ -31,11 +31,9 @@ const OPTIONS: Record<string, { label: string; choices?: Record<string, string> 
 
 /** Gives the table's name. */
 export const openUploadTable = (dataset: string): Promise<string | undefined> =>
-  openDialog(
-    `Upload a file to ${dataset}`,
-    (finish) => <UploadForm dataset={dataset} finish={finish} />,
-    780,
-  );
+  openDialog(`Upload a file to ${dataset}`, (finish) => <UploadForm dataset={dataset} finish={finish} />, {
+    size: 780,
+  });
 
 const tableNameFor = ({ name }: File): string =>
   name.replace(/(\.\w+)?(\.gz)?$/, "").replace(/[^\p{L}\p{N}_]+/gu, "_");

@@ -1,7 +1,7 @@
 import { Anchor, Breadcrumbs } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { folderLink } from "./links.ts";
+import { folderLink } from "../links.ts";
 
 /** The bucket, then each folder, then the object if there is one. */
 export const segmentsOf = (uri: string): string[] => uri.slice("gs://".length).split("/").filter(Boolean);

@@ -13,11 +13,12 @@ import type { Problem } from "../../model/problem.ts";
 import { formatCount } from "../../model/units.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { editorLink } from "../links.ts";
 import { parse, textAt } from "../yaml/tree.ts";
 import { set } from "../yaml/write.ts";
 import { useDraftContent, useEditor } from "./draft/context.ts";
 import { isUnsaved } from "./draft/draft.ts";
-import { editorPath, keepDraft, newDraftKey } from "./draft/kept-drafts.ts";
+import { keepDraft, newDraftKey } from "./draft/kept-drafts.ts";
 import classes from "./editor.module.css";
 import { PlanButton } from "./plan/plan-button.tsx";
 import type { Running } from "./run/use-run.tsx";
@@ -46,7 +47,7 @@ export function Footer({ problems, onProblems, saving, running }: FooterProps): 
     const key = newDraftKey();
     const name = `${textAt(parse(text).root, "name") || "workflow"}_copy`;
     keepDraft(key, { text: set(text, ["name"], name), copyOf: saved?.name ?? copyOf });
-    await navigate(editorPath(key));
+    await navigate(editorLink(key));
   }
 
   return (

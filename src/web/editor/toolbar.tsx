@@ -13,6 +13,7 @@ import {
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { PageTitle } from "../components/page.tsx";
+import { historyLink } from "../links.ts";
 import { LockBadges } from "../workflows/lock-badges.tsx";
 import { WorkflowMenu } from "../workflows/workflow-menu.tsx";
 import { textAt } from "../yaml/tree.ts";
@@ -98,7 +99,7 @@ export function Toolbar({ onSearch }: { onSearch: () => void }): ReactNode {
             <Button
               {...QUIET}
               component={Link}
-              to={`/history?${new URLSearchParams({ workflow: saved.name })}`}
+              to={historyLink({ workflow: saved.name })}
               leftSection={<IconHistory size={16} aria-hidden />}
             >
               Runs

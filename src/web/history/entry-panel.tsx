@@ -7,18 +7,18 @@ import type { Json } from "../../model/value.ts";
 import { useHasRole } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { SqlEditor } from "../code/sql-editor.tsx";
+import { type Fact, Facts } from "../components/facts.tsx";
 import { Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { type Fact, Facts } from "../data/facts.tsx";
-import { outputLink, queryLink } from "../data/links.ts";
 import { ObjectPreview } from "../data/object-preview.tsx";
 import { TablePreview } from "../data/table-preview.tsx";
+import { outputLink, queryLink, runLink } from "../links.ts";
 import { ResumeFrom } from "./run-actions.tsx";
 import { RunAlone } from "./run-alone.tsx";
 import { RunLog } from "./run-log.tsx";
 import type { Spot } from "./timeline.tsx";
-import { durationOf, entryLabel, formatCost, formatValue, runLink, statusIn } from "./wording.ts";
+import { durationOf, entryLabel, formatCost, formatValue, statusIn } from "./wording.ts";
 
 const MOST_OUTPUTS = 10;
 

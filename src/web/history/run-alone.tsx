@@ -8,7 +8,7 @@ import { useApiMutation } from "../api/queries.ts";
 import { useMaySteer } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { runLink } from "./wording.ts";
+import { runLink } from "../links.ts";
 
 export const confirmAlone = (
   address: string,

@@ -8,10 +8,11 @@ import { useApiQuery } from "../api/queries.ts";
 import { Loaded } from "../components/states.tsx";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
 import { formatTime } from "../components/time-ago.tsx";
+import { runLink } from "../links.ts";
 import classes from "./run-grid.module.css";
 import { NoRuns } from "./run-table.tsx";
 import { StatusMark } from "./status-mark.tsx";
-import { runLink, statusIn } from "./wording.ts";
+import { statusIn } from "./wording.ts";
 
 const TALLEST_BAR = 56;
 

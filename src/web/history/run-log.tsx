@@ -1,7 +1,7 @@
 import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
+import { ShowMore, usePages } from "../components/paging.tsx";
 import { Loaded } from "../components/states.tsx";
-import { ShowMore, usePages } from "../data/paging.tsx";
 import classes from "./run-log.module.css";
 
 const PAGE = 500;

@@ -15,20 +15,20 @@ import { formatBytes, formatCount } from "../../model/units.ts";
 import type { RunDetail } from "../../server/api-types.ts";
 import { RequestError } from "../api/client.ts";
 import { useApiQuery } from "../api/queries.ts";
+import { Facts } from "../components/facts.tsx";
+import { Listing, NameCell } from "../components/listing.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { Facts } from "../data/facts.tsx";
-import { outputLink } from "../data/links.ts";
-import { Listing, NameCell } from "../data/listing.tsx";
+import { editorLink, historyLink, outputLink, runLink } from "../links.ts";
 import { Approvals } from "../unattended/approvals.tsx";
 import { Occasion } from "../unattended/occasion.tsx";
 import { RunActions, StopNotice } from "./run-actions.tsx";
 import { RunLog } from "./run-log.tsx";
 import { RunTasks } from "./run-tasks.tsx";
 import { useNow } from "./use-now.ts";
-import { durationOf, formatCost, formatValue, runLink } from "./wording.ts";
+import { durationOf, formatCost, formatValue } from "./wording.ts";
 
 const OUTPUT_ICONS = { table: IconTable, "temporary table": IconTable, view: IconEye, file: IconFile };
 
@@ -56,7 +56,7 @@ function RunView({ run }: { run: RunDetail }): ReactNode {
         <>
           <Button
             component={Link}
-            to={`/workflows/${run.workflow}`}
+            to={editorLink(run.workflow)}
             variant="default"
             leftSection={<IconPencil size={16} />}
           >
@@ -116,7 +116,7 @@ function Summary({ run }: { run: Run }): ReactNode {
           Parent run
         </Anchor>
       )}
-      <Anchor component={Link} to={`/history?${new URLSearchParams({ workflow: run.workflow })}`} inherit>
+      <Anchor component={Link} to={historyLink({ workflow: run.workflow })} inherit>
         All its runs
       </Anchor>
     </Group>

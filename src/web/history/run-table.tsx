@@ -4,13 +4,14 @@ import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { formatBytes } from "../../model/units.ts";
 import type { RunQuery, RunSummary } from "../../server/api-types.ts";
+import { type Pages, ShowMore, usePages } from "../components/paging.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
-import { type Pages, ShowMore, usePages } from "../data/paging.tsx";
+import { runLink } from "../links.ts";
 import { occasionOf } from "../unattended/occasion.tsx";
 import { useNow } from "./use-now.ts";
-import { durationOf, formatCost, formatFields, runLink, withoutQuotedSql } from "./wording.ts";
+import { durationOf, formatCost, formatFields, withoutQuotedSql } from "./wording.ts";
 
 const PAGE = 50;
 const COLUMNS = { Status: 160, Started: 140, Duration: 110, Processed: 110, "Est. cost": 110 };

@@ -6,9 +6,6 @@ import type { Status } from "../components/status-badge.tsx";
 
 export const isLive = ({ status }: Run): boolean => LIVE_STATUSES.includes(status);
 
-export const runLink = (id: string, address?: string): string =>
-  `/history/${id}${address ? `?${new URLSearchParams({ task: address })}` : ""}`;
-
 /** An entry stays `running` in the journal when its process dies. */
 export function statusIn(run: Run, { status }: Pick<Entry, "status">): Status {
   if (status !== "running" || isLive(run)) return status;

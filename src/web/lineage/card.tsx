@@ -5,9 +5,9 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { LineageFocus } from "../../model/lineage.ts";
 import { shortName } from "../../model/lineage-wording.ts";
+import { lineageLink } from "../links.ts";
 import { CARD, type Card, type Mark } from "./layout.ts";
 import classes from "./lineage.module.css";
-import { lineageLink } from "./links.ts";
 import { NodeIcon } from "./node-icon.tsx";
 
 export type CardNode = Node<{ card: Card; focus: LineageFocus; onToggle: () => void }, "card">;

@@ -13,11 +13,11 @@ import {
 import { type FocusEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useState } from "react";
 import type { Lineage } from "../../model/lineage.ts";
 import canvas from "../editor/graph/graph.module.css";
+import { lineageLink } from "../links.ts";
 import { CardBox, type CardNode, MARKS, MarkIcon } from "./card.tsx";
 import { CARD, type Drawing, draw, type Line, type Mark } from "./layout.ts";
 import { type LineEdge, LinePath } from "./line.tsx";
 import classes from "./lineage.module.css";
-import { lineageLink } from "./links.ts";
 
 const NODE_TYPES = { card: CardBox };
 const EDGE_TYPES = { line: LinePath };

@@ -6,7 +6,7 @@ import type { LineageSearch } from "../../model/lineage.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
-import { lineageLink } from "./links.ts";
+import { lineageLink } from "../links.ts";
 import { NodeIcon } from "./node-icon.tsx";
 import { SearchBox } from "./search-box.tsx";
 import { UntracedList } from "./untraced.tsx";

@@ -3,10 +3,8 @@ import { type ReactNode, useId, useState } from "react";
 import { Link } from "react-router";
 import type { Hop, Lineage } from "../../model/lineage.ts";
 import { type Involvement, involvementsOf } from "../../model/lineage-wording.ts";
-import { tableLink } from "../data/links.ts";
-import { editorPath } from "../editor/draft/kept-drafts.ts";
+import { editorLink, lineageLink, tableLink } from "../links.ts";
 import classes from "./lineage.module.css";
-import { lineageLink } from "./links.ts";
 import { TaskLink } from "./task-link.tsx";
 import { UntracedList } from "./untraced.tsx";
 
@@ -44,7 +42,7 @@ function Heading({ lineage: { focus, nodes } }: { lineage: Lineage }): ReactNode
       </Text>
       <Group gap="md" mt={4}>
         {workflow && (
-          <Anchor component={Link} to={editorPath(workflow)} fz={13}>
+          <Anchor component={Link} to={editorLink(workflow)} fz={13}>
             Open in the editor
           </Anchor>
         )}

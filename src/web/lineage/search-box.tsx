@@ -9,7 +9,7 @@ import type { LineageMatch } from "../../model/lineage.ts";
 import { useApi } from "../api/environment.tsx";
 import { apiQuery, queryClient, useApiQuery } from "../api/queries.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
-import { lineageLink } from "./links.ts";
+import { lineageLink } from "../links.ts";
 import { NodeIcon } from "./node-icon.tsx";
 
 const SEARCH = "GET /api/lineage/search";

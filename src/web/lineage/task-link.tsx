@@ -1,7 +1,7 @@
 import { Anchor, type AnchorProps } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { editorPath } from "../editor/draft/kept-drafts.ts";
+import { editorLink } from "../links.ts";
 
 interface TaskLinkProps extends AnchorProps {
   readonly workflow: string;
@@ -10,7 +10,7 @@ interface TaskLinkProps extends AnchorProps {
 
 /** Opens the editor at the task. */
 export function TaskLink({ workflow, task, ...props }: TaskLinkProps): ReactNode {
-  const to = editorPath(workflow) + (task ? `?${new URLSearchParams({ task })}` : "");
+  const to = editorLink(workflow) + (task ? `?${new URLSearchParams({ task })}` : "");
   return (
     <Anchor component={Link} to={to} fz={13} fw={500} {...props}>
       {task ? `${workflow} › ${task}` : workflow}

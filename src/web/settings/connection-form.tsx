@@ -6,8 +6,8 @@ import { explain, SquallError } from "../../model/errors.ts";
 import type { ConnectionFields, ConnectionView } from "../../server/api-types.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { CodeEditor } from "../code/code-editor.tsx";
-import { notify } from "../components/dialogs.tsx";
-import { DialogForm, type Finish } from "../data/form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, notify } from "../components/dialogs.tsx";
 import { useIdField } from "./id-field.tsx";
 
 const YAML = yamlLanguage();

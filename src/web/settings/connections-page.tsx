@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import type { ConnectionView } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
+import { confirmDelete } from "../components/confirm-delete.tsx";
+import { openDialog } from "../components/dialogs.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
-import { confirmDelete } from "../data/confirm-delete.tsx";
-import { openDialog } from "../data/form-dialog.tsx";
 import { ConnectionForm } from "./connection-form.tsx";
 import { SettingsTable } from "./settings-table.tsx";
 import { UnsetNotice } from "./unset-notice.tsx";
@@ -27,7 +27,7 @@ export function ConnectionsPage(): ReactNode {
           finish={finish}
         />
       ),
-      620,
+      { size: 620 },
     );
   return (
     <Page

@@ -6,11 +6,11 @@ import type { VariableView } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { CodeEditor } from "../code/code-editor.tsx";
-import { notify } from "../components/dialogs.tsx";
+import { confirmDelete } from "../components/confirm-delete.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, notify, openDialog } from "../components/dialogs.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
-import { confirmDelete } from "../data/confirm-delete.tsx";
-import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
 import { useIdField } from "./id-field.tsx";
 import { SettingsTable } from "./settings-table.tsx";
 import { UnsetNotice } from "./unset-notice.tsx";
@@ -29,7 +29,7 @@ export function VariablesPage(): ReactNode {
       (finish) => (
         <VariableForm variable={variable} newId={newId} taken={variables.data ?? []} finish={finish} />
       ),
-      780,
+      { size: 780 },
     );
   return (
     <Page

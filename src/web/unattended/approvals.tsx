@@ -8,7 +8,7 @@ import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { useMay } from "../api/rights.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { runLink } from "../history/wording.ts";
+import { runLink } from "../links.ts";
 import { occasionOf } from "./occasion.tsx";
 
 /** What waits for a person: in one run and its children, or in the whole environment. */

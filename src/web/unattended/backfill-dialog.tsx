@@ -5,8 +5,9 @@ import type { Backfill } from "../../model/run.ts";
 import { formatCount } from "../../model/units.ts";
 import type { BackfillPreview } from "../../server/api-types.ts";
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
+import { DialogForm } from "../components/dialog-form.tsx";
+import { type Finish, openDialog } from "../components/dialogs.tsx";
 import { ErrorAlert } from "../components/states.tsx";
-import { DialogForm, type Finish, openDialog } from "../data/form-dialog.tsx";
 import { TickList } from "./ticks.tsx";
 
 const TICKS_AT_EACH_END = 3;
@@ -16,7 +17,7 @@ export const openBackfill = (workflow: string, timezone: string): Promise<Backfi
   openDialog(
     `Backfill ${workflow}`,
     (finish) => <BackfillForm workflow={workflow} timezone={timezone} finish={finish} />,
-    560,
+    { size: 560 },
   );
 
 interface BackfillFormProps {

@@ -6,10 +6,10 @@ import { type Backfill, countRuns, describeProgress, isUnderWay, RUN_STATUSES } 
 import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { useMay } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { Panel } from "../components/panel.tsx";
 import { STATUS_LOOKS } from "../components/status-badge.tsx";
+import { historyLink } from "../links.ts";
 import { openBackfill } from "./backfill-dialog.tsx";
-import { backfillRunsLink } from "./links.ts";
-import { Panel } from "./panel.tsx";
 import { Tick } from "./ticks.tsx";
 
 /** What has ended comes first in the bar, and what is queued is its empty part. */
@@ -83,7 +83,7 @@ function BackfillRow({ backfill }: { backfill: Backfill }): ReactNode {
         ))}
       </Progress.Root>
       <Text size="xs" c="dimmed">
-        <Anchor component={Link} to={backfillRunsLink(workflow, id)} inherit underline="always">
+        <Anchor component={Link} to={historyLink({ workflow, backfillId: id })} inherit underline="always">
           {describeProgress(backfill)}
         </Anchor>
         {` · ${concurrency} at a time`}

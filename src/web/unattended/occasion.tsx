@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { Run } from "../../model/run.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
-import { scheduleLink } from "./links.ts";
+import { editorLink, scheduleLink } from "../links.ts";
 
 /** What started a run, where it was not simply Run. */
 export function occasionOf({ origin, tick, timezone, cause }: Run): string | undefined {
@@ -22,7 +22,7 @@ export function Occasion({ run }: { run: Run }): ReactNode {
     occasion && (
       <Anchor
         component={Link}
-        to={isOfEditor ? `/workflows/${run.workflow}` : scheduleLink(run.workflow)}
+        to={isOfEditor ? editorLink(run.workflow) : scheduleLink(run.workflow)}
         inherit
         style={{ overflowWrap: "anywhere" }}
       >

@@ -8,10 +8,10 @@ import { useApiMutation, useApiQuery } from "../api/queries.ts";
 import { useMay } from "../api/rights.ts";
 import { notifyFailure } from "../components/dialogs.tsx";
 import { Page } from "../components/page.tsx";
+import { Panel } from "../components/panel.tsx";
 import { Loaded } from "../components/states.tsx";
-import { editorPath } from "../editor/draft/kept-drafts.ts";
+import { editorLink, historyLink } from "../links.ts";
 import { Backfills } from "./backfills.tsx";
-import { Panel } from "./panel.tsx";
 import { PowerSwitch } from "./power-switch.tsx";
 import { Tick, TickList } from "./ticks.tsx";
 import { Triggers } from "./triggers.tsx";
@@ -33,7 +33,7 @@ export function SchedulePage(): ReactNode {
 
 function ScheduleView({ schedule }: { schedule: ScheduleDetail }): ReactNode {
   const { workflow, environment, timezone, next, skipped } = schedule;
-  const runs = `/history?${new URLSearchParams({ workflow })}`;
+  const runs = historyLink({ workflow });
   return (
     <Page
       title={workflow}
@@ -52,7 +52,7 @@ function ScheduleView({ schedule }: { schedule: ScheduleDetail }): ReactNode {
           </Button>
           <Button
             component={Link}
-            to={editorPath(workflow)}
+            to={editorLink(workflow)}
             variant="default"
             leftSection={<IconPencil size={16} />}
           >

@@ -5,12 +5,12 @@ import { Link } from "react-router";
 import type { ScheduleSummary } from "../../server/api-types.ts";
 import { useEnvironment } from "../api/environment.tsx";
 import { useApiQuery } from "../api/queries.ts";
+import { Listing, NameCell } from "../components/listing.tsx";
 import { Page } from "../components/page.tsx";
 import { mentions, SearchBox } from "../components/search-box.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
-import { Listing, NameCell } from "../data/listing.tsx";
+import { scheduleLink } from "../links.ts";
 import { Approvals } from "./approvals.tsx";
-import { scheduleLink } from "./links.ts";
 import { PowerSwitch } from "./power-switch.tsx";
 import { Tick } from "./ticks.tsx";
 

@@ -5,8 +5,8 @@ import { useEnvironment } from "../api/environment.tsx";
 import { useApiMutation } from "../api/queries.ts";
 import { useMay } from "../api/rights.ts";
 import { confirm, notifyFailure } from "../components/dialogs.tsx";
+import { Panel } from "../components/panel.tsx";
 import { ErrorAlert } from "../components/states.tsx";
-import { Panel } from "./panel.tsx";
 
 const KINDS: Record<TriggerView["kind"], string> = {
   storage: "Storage",

@@ -7,7 +7,8 @@ import { ProblemsError } from "../../model/errors.ts";
 import { useSession } from "../api/environment.tsx";
 import { confirm } from "../components/dialogs.tsx";
 import { ErrorAlert } from "../components/states.tsx";
-import { dropDraft, editorPath, keptDraft, keptDraftKeys } from "../editor/draft/kept-drafts.ts";
+import { dropDraft, keptDraft, keptDraftKeys } from "../editor/draft/kept-drafts.ts";
+import { editorLink } from "../links.ts";
 import { parse, textAt } from "../yaml/tree.ts";
 
 /** What wants attention before any one workflow does: the project's settings, and work that is not saved. */
@@ -50,7 +51,7 @@ export function ProjectNotices(): ReactNode {
           <Group wrap="nowrap">
             <Text size="sm" flex={1} style={{ overflowWrap: "anywhere" }}>
               You have unsaved work on{" "}
-              <Anchor component={Link} to={editorPath(key)} inherit c="inherit" fw={600} underline="always">
+              <Anchor component={Link} to={editorLink(key)} inherit c="inherit" fw={600} underline="always">
                 {name}
               </Anchor>
               .

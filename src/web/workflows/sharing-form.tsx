@@ -3,7 +3,8 @@ import { type ReactNode, useState } from "react";
 import type { AccessView, Sharing } from "../../server/api-types.ts";
 import { useApiMutation } from "../api/queries.ts";
 import { AccountPicker } from "../components/account-picker.tsx";
-import { DialogForm, type Finish } from "../data/form-dialog.tsx";
+import { DialogForm } from "../components/dialog-form.tsx";
+import type { Finish } from "../components/dialogs.tsx";
 
 interface SharingFormProps {
   readonly name: string;

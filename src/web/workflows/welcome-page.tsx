@@ -8,9 +8,9 @@ import { useSession } from "../api/environment.tsx";
 import { useApiQuery } from "../api/queries.ts";
 import { PageTitle } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
-import { editorPath } from "../editor/draft/kept-drafts.ts";
 import { TaskIcon } from "../editor/form/task-icon.tsx";
 import { allTasks, callOf } from "../editor/workflow/tasks.ts";
+import { editorLink } from "../links.ts";
 import { parse } from "../yaml/tree.ts";
 import { nameInPermalink } from "./permalink.ts";
 import { ProjectNotices } from "./project-notices.tsx";
@@ -23,7 +23,7 @@ export default function WelcomePage(): ReactNode {
   const linked = useSearchParams()[0].get("l");
   if (linked === null) return <Welcome />;
   const name = nameInPermalink(linked);
-  if (name) return <Navigate replace to={editorPath(name)} />;
+  if (name) return <Navigate replace to={editorLink(name)} />;
   return (
     <Empty icon={IconLinkOff} title="This link names no workflow" description="It may have been cut short." />
   );
@@ -99,7 +99,7 @@ function Welcome(): ReactNode {
 
 function SampleCard({ name, description, text }: Sample): ReactNode {
   return (
-    <Link to={editorPath(name)} className={classes.sample}>
+    <Link to={editorLink(name)} className={classes.sample}>
       <Group gap={4} mb={4}>
         {allTasks(parse(text).root).map((task) => (
           <TaskIcon key={task.name} call={callOf(task.node)} size={26} />

@@ -14,10 +14,9 @@ import type { AccessView } from "../../server/api-types.ts";
 import { useAccount, useActor } from "../api/actor.ts";
 import { useApi } from "../api/environment.tsx";
 import { refresh } from "../api/queries.ts";
-import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
-import { type Finish, openDialog } from "../data/form-dialog.tsx";
+import { confirm, type Finish, notify, notifyFailure, openDialog } from "../components/dialogs.tsx";
 import { dropDraft } from "../editor/draft/kept-drafts.ts";
-import { lineageLink } from "../lineage/links.ts";
+import { lineageLink } from "../links.ts";
 import { permalinkTo } from "./permalink.ts";
 import { SharingForm } from "./sharing-form.tsx";
 

@@ -7,8 +7,8 @@ import type { WorkflowSummary } from "../../server/api-types.ts";
 import { useAccount, useHasRole } from "../api/actor.ts";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { TimeAgo } from "../components/time-ago.tsx";
-import { editorPath, keptDraft, newDraftKey } from "../editor/draft/kept-drafts.ts";
-import { scheduleLink } from "../unattended/links.ts";
+import { keptDraft, newDraftKey } from "../editor/draft/kept-drafts.ts";
+import { editorLink, runLink, scheduleLink } from "../links.ts";
 import { LockBadges } from "./lock-badges.tsx";
 import { WorkflowMenu } from "./workflow-menu.tsx";
 
@@ -19,7 +19,7 @@ export function AddWorkflowButton({ size }: { size?: string }): ReactNode {
     <Button
       size={size}
       leftSection={<IconPlus size={16} aria-hidden />}
-      onClick={() => navigate(editorPath(newDraftKey()))}
+      onClick={() => navigate(editorLink(newDraftKey()))}
     >
       Add Workflow
     </Button>
@@ -69,7 +69,7 @@ function Row({
     <Table.Tr>
       <Table.Td>
         <Group gap={8} wrap="nowrap">
-          <Anchor component={Link} to={editorPath(name)} size="sm" fw={600} title={name} truncate>
+          <Anchor component={Link} to={editorLink(name)} size="sm" fw={600} title={name} truncate>
             {name}
           </Anchor>
           {problemCount > 0 && (
@@ -115,7 +115,7 @@ function Row({
       </Table.Td>
       <Table.Td c="dimmed" fz={13}>
         {lastRun ? (
-          <Anchor component={Link} to={`/history/${lastRun.id}`} inherit c="inherit" underline="never">
+          <Anchor component={Link} to={runLink(lastRun.id)} inherit c="inherit" underline="never">
             <Group gap={8} wrap="nowrap">
               <StatusBadge status={lastRun.status} />
               <TimeAgo at={lastRun.createdAt} />

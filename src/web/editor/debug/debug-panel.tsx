@@ -8,7 +8,7 @@ import { useApiQuery } from "../../api/queries.ts";
 import { SqlEditor } from "../../code/sql-editor.tsx";
 import { ErrorAlert } from "../../components/states.tsx";
 import { formatTime } from "../../components/time-ago.tsx";
-import { runLink } from "../../history/wording.ts";
+import { runLink } from "../../links.ts";
 import { parse } from "../../yaml/tree.ts";
 import { allTasks } from "../workflow/tasks.ts";
 import { BreakpointToggle } from "./breakpoint-toggle.tsx";

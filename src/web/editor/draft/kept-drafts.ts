@@ -11,8 +11,6 @@ export const newDraftKey = (): string => `~${Date.now().toString(36)}`;
 
 export const isNewDraftKey = (key: string): boolean => key.startsWith("~");
 
-export const editorPath = (key: string): string => `/workflows/${encodeURIComponent(key)}`;
-
 export function keptDraft(key: string): DraftContent | undefined {
   return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? "null") ?? undefined;
 }

@@ -3,9 +3,9 @@ import { IconExternalLink, IconTable } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useApiQuery } from "../../api/queries.ts";
+import { editorLink } from "../../links.ts";
 import { textAt } from "../../yaml/tree.ts";
 import { useEdit, useEditor, useRoot } from "../draft/context.ts";
-import { editorPath } from "../draft/kept-drafts.ts";
 import { declareParameter } from "../workflow/edits.ts";
 import { allTasks, parameterNames, splitAtTask } from "../workflow/tasks.ts";
 import { type FieldProps, Frame, useProblemsAt } from "./frame.tsx";
@@ -101,7 +101,7 @@ export function WorkflowField(props: FieldProps): ReactNode {
   const open = names.includes(chosen) && (
     <Button
       component={Link}
-      to={editorPath(chosen)}
+      to={editorLink(chosen)}
       variant="default"
       leftSection={<IconExternalLink size={15} aria-hidden />}
     >

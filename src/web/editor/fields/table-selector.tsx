@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { formatDatasetName, formatTableName } from "../../../model/table-name.ts";
 import { useEnvironment } from "../../api/environment.tsx";
 import { useApiMutation, useApiQuery } from "../../api/queries.ts";
-import { showDialog } from "../../components/dialogs.tsx";
+import { openDialog } from "../../components/dialogs.tsx";
 import { SearchBox } from "../../components/search-box.tsx";
 import { ErrorAlert, Loaded } from "../../components/states.tsx";
 
@@ -12,9 +12,11 @@ const MOST_SHOWN = 200;
 
 /** Starts where `current` points. Gives undefined when the person cancels. */
 export function chooseTable(current = ""): Promise<string | undefined> {
-  return showDialog<string>({ title: "BigQuery Selector", size: 720 }, (finish) => (
-    <TableSelector current={current} onChoose={finish} />
-  ));
+  return openDialog<string>(
+    "BigQuery Selector",
+    (finish) => <TableSelector current={current} onChoose={finish} />,
+    { size: 720, closeOnClickOutside: true },
+  );
 }
 
 function TableSelector({

@@ -1,18 +1,13 @@
-import { Button, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Modal, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useEnvironment } from "../../api/environment.tsx";
 import { useApiQuery } from "../../api/queries.ts";
 import { ErrorAlert, Loading } from "../../components/states.tsx";
 import { parse, textAt } from "../../yaml/tree.ts";
 import { draftBody, useEditor } from "../draft/context.ts";
-import { offeredParameters, ParameterInput, usualText } from "../run/run-form.tsx";
+import { type Given, offeredParameters, useRunInputs } from "../run/run-inputs.tsx";
 import classes from "./plan.module.css";
 import { PlanReport } from "./plan-report.tsx";
-
-interface Given {
-  readonly parameters?: Record<string, string>;
-  readonly executionDate?: string;
-}
 
 /** Plans the text as it stands, saved or not. */
 export default function PlanDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -59,36 +54,16 @@ function Inputs({ body, isBusy, onSubmit }: InputsProps): ReactNode {
   const hints = useApiQuery("POST /api/drafts/parameters", { body }).data ?? [];
   const declared = hints.filter(({ origin }) => origin === "declared");
   const parameters = offeredParameters({ text: body.text, parameters: declared });
-  const [typed, setTyped] = useState<Record<string, string>>({});
-  const [executionDate, setExecutionDate] = useState("");
+  const { fields, given } = useRunInputs(parameters);
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        const changed = parameters.filter(
-          (each) => (typed[each.name] ?? usualText(each)) !== usualText(each),
-        );
-        onSubmit({
-          parameters: Object.fromEntries(changed.map(({ name }) => [name, typed[name] ?? ""])),
-          executionDate: executionDate.trim() || undefined,
-        });
+        onSubmit(given);
       }}
     >
       <Stack gap="sm">
-        {parameters.map((parameter) => (
-          <ParameterInput
-            key={parameter.name}
-            parameter={parameter}
-            value={typed[parameter.name] ?? usualText(parameter)}
-            onChange={(text) => setTyped({ ...typed, [parameter.name]: text })}
-          />
-        ))}
-        <TextInput
-          label="Execution date"
-          placeholder="Now"
-          value={executionDate}
-          onChange={({ target }) => setExecutionDate(target.value)}
-        />
+        {fields}
         <Button type="submit" variant="default" loading={isBusy}>
           Plan again
         </Button>

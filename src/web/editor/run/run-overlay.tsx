@@ -8,6 +8,7 @@ import { useServerEvents } from "../../api/events.ts";
 import { useApiMutation } from "../../api/queries.ts";
 import { ErrorAlert, Loading } from "../../components/states.tsx";
 import { StatusBadge } from "../../components/status-badge.tsx";
+import { runLink } from "../../links.ts";
 import type { Running } from "./use-run.tsx";
 
 const LAST_TASKS = 6;
@@ -74,7 +75,7 @@ function Progress({ run, onKeepEditing }: { run: RunDetail; onKeepEditing: () =>
       <Group gap="xs" wrap="nowrap">
         <Text size="xs" c="dimmed" flex={1}>
           It goes on if you close this tab.{" "}
-          <Anchor component={Link} to={`/history/${run.id}`} inherit underline="always">
+          <Anchor component={Link} to={runLink(run.id)} inherit underline="always">
             Details
           </Anchor>
         </Text>

@@ -6,7 +6,7 @@ import { LIVE_STATUSES } from "../../../model/run.ts";
 import { formatDuration } from "../../../model/units.ts";
 import { useApiQuery } from "../../api/queries.ts";
 import { STATUS_LOOKS } from "../../components/status-badge.tsx";
-import { outputLink } from "../../data/links.ts";
+import { outputLink, runLink } from "../../links.ts";
 import { parse } from "../../yaml/tree.ts";
 import { useEditor } from "../draft/context.ts";
 import { Notice } from "../notice.tsx";
@@ -35,7 +35,7 @@ export function RunResult({
           Go to the task
         </Button>
       )}
-      <Button size="xs" variant="default" component={Link} to={`/history/${run.id}`}>
+      <Button size="xs" variant="default" component={Link} to={runLink(run.id)}>
         Details
       </Button>
       <CloseButton aria-label="Dismiss the result" onClick={dismiss} />

@@ -4,14 +4,15 @@ import type { RunDetail, WorkflowDocument } from "../../../server/api-types.ts";
 import { useActor } from "../../api/actor.ts";
 import { useApi, useEnvironment } from "../../api/environment.tsx";
 import { apiQuery, queryClient, refresh, useApiQuery } from "../../api/queries.ts";
-import { notifyFailure, showDialog } from "../../components/dialogs.tsx";
+import { notifyFailure, openDialog } from "../../components/dialogs.tsx";
 import { confirmAlone } from "../../history/run-alone.tsx";
 import { type Debugging, useDebuggingOf } from "../debug/debugging.ts";
 import { useDraftContent, useEditor } from "../draft/context.ts";
 import { isUnsaved } from "../draft/draft.ts";
 import type { Saving } from "../saving/use-save.ts";
 import { useRights } from "../saving/use-saved-file.ts";
-import { offeredParameters, RunForm } from "./run-form.tsx";
+import { RunForm } from "./run-form.tsx";
+import { type Given, offeredParameters } from "./run-inputs.tsx";
 
 export interface Running {
   /** Saves the draft if need be, offers the parameters, and starts a run. */
@@ -89,25 +90,27 @@ export function useRun(save: Saving["save"]): Running {
   function offerParameters(
     verb: string,
     file: WorkflowDocument,
-    begin: (options?: object) => Promise<Run>,
+    begin: (given?: Given) => Promise<Run>,
   ): Promise<Run | undefined> {
     const offered = offeredParameters(file);
     if (offered.length === 0 && !environment.bigquery) return begin();
-    return showDialog<Run>({ title: `${verb} ${file.name}`, size: 560 }, (finish) => (
-      <RunForm verb={verb} parameters={offered} begin={begin} onFinish={finish} />
-    ));
+    return openDialog<Run>(
+      `${verb} ${file.name}`,
+      (finish) => <RunForm verb={verb} parameters={offered} begin={begin} onFinish={finish} />,
+      { size: 560, closeOnClickOutside: true },
+    );
   }
 
   const startWhole = (file: WorkflowDocument): Promise<Run | undefined> =>
-    offerParameters("Run", file, (options) =>
-      api.call("POST /api/runs", { body: { workflow: file.name, ...options } }),
+    offerParameters("Run", file, (given) =>
+      api.call("POST /api/runs", { body: { workflow: file.name, ...given } }),
     );
 
   const startDebugged = (file: WorkflowDocument): Promise<Run | undefined> =>
-    offerParameters("Debug", file, (options) =>
+    offerParameters("Debug", file, (given) =>
       api.call("POST /api/workflows/{name}/debug", {
         name: file.name,
-        body: { breakpoints: debugging.breakpoints, ...options },
+        body: { breakpoints: debugging.breakpoints, ...given },
       }),
     );
 

@@ -1,6 +1,6 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { showDialog } from "../../components/dialogs.tsx";
+import { openDialog } from "../../components/dialogs.tsx";
 import type { Draft, Saved } from "../draft/draft.ts";
 import { DiffView } from "./diff-view.tsx";
 import { merge } from "./merge.ts";
@@ -9,9 +9,10 @@ import { merge } from "./merge.ts";
 export async function settleConflict(draft: Draft, theirs: Saved): Promise<boolean> {
   const mine = draft.text;
   const both = merge(draft.content.saved?.text ?? "", mine, theirs.text);
-  const text = await showDialog<string>(
-    { title: `${theirs.file} has changed since you opened it`, size: 900 },
+  const text = await openDialog<string>(
+    `${theirs.file} has changed since you opened it`,
     (finish) => <Conflict mine={mine} theirs={theirs.text} both={both} onChoose={finish} />,
+    { size: 900, closeOnClickOutside: true },
   );
   if (text !== undefined) draft.rebase(theirs, text);
   return text !== undefined && text !== theirs.text;

@@ -6,9 +6,10 @@ import type { WorkflowDocument } from "../../../server/api-types.ts";
 import { isNotFound, refusal } from "../../api/client.ts";
 import { useApi } from "../../api/environment.tsx";
 import { notify, notifyFailure } from "../../components/dialogs.tsx";
+import { editorLink } from "../../links.ts";
 import { useEditor } from "../draft/context.ts";
 import type { DraftContent } from "../draft/draft.ts";
-import { dropDraft, editorPath } from "../draft/kept-drafts.ts";
+import { dropDraft } from "../draft/kept-drafts.ts";
 import { settleConflict } from "./conflict.tsx";
 import { useAcceptSaved } from "./use-saved-file.ts";
 
@@ -57,7 +58,7 @@ export function useSave({ draftKey, session, onRefused, onSaved }: SaveOptions):
       onSaved();
       notify(`Saved ${file.name}.`);
       if (file.name !== draftKey) {
-        await navigate(editorPath(file.name), { replace: true, state: { session }, flushSync: true });
+        await navigate(editorLink(file.name), { replace: true, state: { session }, flushSync: true });
         dropDraft(draftKey);
       }
       return file;

@@ -1,21 +1,8 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { showDialog } from "../components/dialogs.tsx";
-import { ErrorAlert } from "../components/states.tsx";
-
-/** Closes the dialog. With no result, it was cancelled. */
-export type Finish<T> = (result?: T) => void;
-
-/** A stray click beside it does not throw away what was typed. */
-export function openDialog<T>(
-  title: string,
-  content: (finish: Finish<T>) => ReactNode,
-  size?: number,
-): Promise<T | undefined> {
-  const frame = { title, size, closeOnClickOutside: false };
-  return showDialog(frame, content);
-}
+import type { Finish } from "./dialogs.tsx";
+import { ErrorAlert } from "./states.tsx";
 
 interface DialogFormProps<T> {
   readonly submitLabel: string;

@@ -1,5 +1,5 @@
 import type { EnvironmentInfo } from "../../server/api-types.ts";
-import { confirm, notify, notifyFailure } from "../components/dialogs.tsx";
+import { confirm, notify, notifyFailure } from "./dialogs.tsx";
 
 interface Deletion {
   /** Such as `table`. */
