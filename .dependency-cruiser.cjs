@@ -11,7 +11,7 @@ const LAYERS = {
   adapters: ["model/", "ports/", "googlesql/"],
   app: ["(?!cli/|server/|web/)"],
   cli: ["app/", "model/", "server/index"],
-  server: ["app/", "model/"],
+  server: ["app/", "model/", "ports/warehouse.ts", "tasks/safe-csv.ts"],
 };
 
 module.exports = {

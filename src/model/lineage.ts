@@ -101,8 +101,3 @@ export interface LineageSearch {
   readonly total: number;
   readonly untraced: readonly Untraced[];
 }
-
-export interface LineageRoutes {
-  "GET /api/lineage": { query: LineageFocus; reply: Lineage };
-  "GET /api/lineage/search": { query: { text?: string }; reply: LineageSearch };
-}

@@ -5,9 +5,9 @@ import { Pass } from "../app/access/pass.ts";
 import { toUseEnvironment } from "../app/access/policy.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { UsageError } from "../model/errors.ts";
-import type { RawRoute, Routes } from "./api-types.ts";
+import type { RawRoute, Routes, Segments } from "./api-types.ts";
 import { readJson } from "./bodies.ts";
-import type { BodyOf, Call, Segments } from "./call.ts";
+import type { BodyOf, Call } from "./call.ts";
 import { throughGate } from "./gate.ts";
 import { apiError } from "./schemas/common.ts";
 

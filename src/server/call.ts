@@ -3,17 +3,13 @@ import type { Pass } from "../app/access/pass.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import type { Workspace } from "../app/workspace.ts";
 import type { Actor } from "../model/access.ts";
-import type { Routes } from "./api-types.ts";
+import type { Routes, Segments } from "./api-types.ts";
 
 declare module "hono" {
   interface ContextVariableMap {
     actor: Actor;
   }
 }
-
-export type Segments<Route extends string> = Route extends `${string}{${infer Name}}${infer Rest}`
-  ? Record<Name, string> & Segments<Rest>
-  : unknown;
 
 export type BodyOf<Route extends string> = Route extends keyof Routes
   ? Routes[Route] extends { body: infer Body }

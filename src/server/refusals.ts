@@ -1,6 +1,6 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { ThrottledError } from "../app/accounts/throttle.ts";
-import { StaleSaveError, WarehouseError } from "../app/studio/faults.ts";
+import { StaleSaveError } from "../app/studio/edits.ts";
 import {
   ConflictError,
   ForbiddenError,
@@ -9,6 +9,7 @@ import {
   ProblemsError,
   SquallError,
 } from "../model/errors.ts";
+import { WarehouseError } from "../ports/warehouse.ts";
 import type { ApiError } from "./api-types.ts";
 
 /** A fault that only HTTP has. */

@@ -7,9 +7,9 @@ import { getRequestListener } from "@hono/node-server";
 import fc from "fast-check";
 import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { withoutFormulas } from "../../src/app/studio/spreadsheet.ts";
 import { formatTableName } from "../../src/model/table-name.ts";
 import { download } from "../../src/server/bodies.ts";
+import { withoutFormulas } from "../../src/tasks/safe-csv.ts";
 import { serve } from "./client.ts";
 
 test("datasets and tables are made, listed, paged and deleted", async () => {

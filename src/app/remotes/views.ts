@@ -49,13 +49,3 @@ export interface PushReply extends RemoteListing {
   /** A file that was sent may turn out to be the same as the server's. */
   readonly changed: readonly string[];
 }
-
-export interface RemoteRoutes {
-  "POST /api/file-ids": {
-    body: { readonly hashes: readonly string[] };
-    reply: { readonly ids: readonly string[] };
-  };
-  "GET /api/files": { reply: RemoteListing };
-  "POST /api/pull": { body: PullRequest; reply: { readonly files: EncodedFiles } };
-  "POST /api/push": { body: PushRequest; reply: PushReply };
-}

@@ -3,7 +3,7 @@ import { z } from "@hono/zod-openapi";
 import { createBucket, listBuckets, remove } from "../../app/storage.ts";
 import { asStored } from "../../app/studio/catalogue.ts";
 import { findObject, listFolder, openObject, previewObject, writeObject } from "../../app/studio/objects.ts";
-import { opensInSpreadsheet, withoutFormulas } from "../../app/studio/spreadsheet.ts";
+import { opensInSpreadsheet, withoutFormulas } from "../../tasks/safe-csv.ts";
 import type { Api } from "../api.ts";
 import { download, uploadOf } from "../bodies.ts";
 import { flag, named, names } from "../schemas/common.ts";

@@ -6,8 +6,8 @@ import {
   readRowPage,
   uploadTable,
 } from "../../app/studio/catalogue.ts";
-import { tableAsCsv } from "../../app/studio/spreadsheet.ts";
 import * as tables from "../../app/tables.ts";
+import { tableAsCsv } from "../../tasks/safe-csv.ts";
 import type { Api } from "../api.ts";
 import { download, uploadOf } from "../bodies.ts";
 import { flag, limit, named, names, schema, whole } from "../schemas/common.ts";

@@ -1,14 +1,10 @@
 import { SquallError } from "../../model/errors.ts";
-import type { ApiError, Routes } from "../../server/api-types.ts";
+import type { ApiError, Routes, Segments } from "../../server/api-types.ts";
 import { inStudioTerms } from "./remedies.ts";
 
 export type Route = keyof Routes;
 
 export type Reply<R extends Route> = Routes[R]["reply"];
-
-type Segments<R extends string> = R extends `${string}{${infer Name}}${infer Rest}`
-  ? Record<Name, string> & Segments<Rest>
-  : unknown;
 
 /** The path's `{segments}` by name, with the route's `query` and `body`. */
 export type Input<R extends Route> = Segments<R> &

@@ -1,5 +1,5 @@
-import type { Breakpoint, DebugCommand, DebugSession } from "../model/debugging.ts";
-import type { Run } from "../model/run.ts";
+import type { Breakpoint, DebugCommand, DebugSession } from "../../model/debugging.ts";
+import type { Run } from "../../model/run.ts";
 
 export interface DebuggingRoutes {
   /** The run pauses before its first task. */

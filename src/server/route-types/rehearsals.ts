@@ -1,5 +1,5 @@
-import type { Draft } from "../app/studio/views/workflows.ts";
-import type { QueryReport, RunPlan } from "../model/run-plan.ts";
+import type { Draft } from "../../app/studio/views/workflows.ts";
+import type { QueryReport, RunPlan } from "../../model/run-plan.ts";
 
 export interface RehearsalRoutes {
   /** With no network. None of its problems stops a save. */

@@ -6,7 +6,7 @@ import type {
   SessionView,
   TokenRequest,
   TokenView,
-} from "../app/accounts/views.ts";
+} from "../../app/accounts/views.ts";
 
 export interface AccountRoutes {
   "GET /api/session": { reply: SessionView };

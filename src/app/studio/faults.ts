@@ -1,2 +1,0 @@
-export { WarehouseError } from "../../ports/warehouse.ts";
-export { StaleSaveError } from "./edits.ts";

@@ -1,1 +1,0 @@
-export { opensInSpreadsheet, tableAsCsv, withoutFormulas } from "../../tasks/safe-csv.ts";
