@@ -2,12 +2,12 @@ import type { Library } from "../compile/library.ts";
 import { type Plan, stepsOf, type Task } from "../compile/plan.ts";
 import { mayBeSteered } from "../model/debugging.ts";
 import { ConflictError } from "../model/errors.ts";
-import { RESUMABLE_DAYS, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
-import { DAY_MS } from "../model/units.ts";
+import { type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import { type StoredRun, UNPINNED } from "../ports/journal.ts";
 import { isWithin, tasksAlong } from "./address.ts";
 import { planToWalk } from "./alone/plan.ts";
 import type { Family, Services } from "./context.ts";
+import { refuseIfExpired } from "./expiry.ts";
 import { whileHolding } from "./heartbeat.ts";
 import { SNAPSHOT } from "./loop.ts";
 import { ON_FAILURE } from "./on-failure.ts";
@@ -31,7 +31,6 @@ export interface Reopening {
 export async function reopen(family: Family, stored: StoredRun, reopening: Reopening): Promise<HeldRun> {
   const { services } = family;
   const { run } = stored;
-  refuseIfExpired(services, run);
   const isPinned = run.revision !== UNPINNED;
   const library =
     isPinned && UNSETTLED_STATUSES.includes(run.status)
@@ -42,6 +41,7 @@ export async function reopen(family: Family, stored: StoredRun, reopening: Reope
   const plan = planToWalk(whole, before.alone);
   const undo =
     reopening.from === undefined ? undefined : await planRewind(services, run, plan, reopening.from);
+  await refuseIfExpired(services, run, plan, undo?.discard ?? []);
   const sealed = sealRevision(services, revision);
   if (sealed.hash !== run.revision) await refuseIfMoved(services, run, plan, undo?.discard ?? []);
   const retried = reopening.failed && !undo ? await secondChances(services, run, plan) : [];
@@ -80,15 +80,6 @@ const nothingLeft = ({ id }: Run): ConflictError =>
     `Run ${id} has succeeded, so nothing is left to do.`,
     "To repeat part of it, add --from TASK.",
   );
-
-function refuseIfExpired({ clock }: Services, { id, rootId, startedAt, status }: Run): void {
-  if (!startedAt || clock.now() - Date.parse(startedAt) <= RESUMABLE_DAYS * DAY_MS) return;
-  const first = UNSETTLED_STATUSES.includes(status) ? `Cancel it with "squall runs cancel ${rootId}". ` : "";
-  throw new ConflictError(
-    `Run ${id} started over ${RESUMABLE_DAYS} days ago, so its temporary tables may be gone.`,
-    `${first}See what it wrote with "squall runs show ${rootId}", then start a new run.`,
-  );
-}
 
 /** A finished task that was renamed or moved would not be found in the journal, and would write again. */
 async function refuseIfMoved(

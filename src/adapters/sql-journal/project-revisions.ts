@@ -1,6 +1,5 @@
 import type { Kysely } from "kysely";
-import { LIVE_STATUSES, RESUMABLE_DAYS, UNFINISHED_STATUSES } from "../../model/run.ts";
-import { DAY_MS } from "../../model/units.ts";
+import { UNFINISHED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { NewRevision, ProjectRevision, ProjectRevisions } from "../../ports/project-revisions.ts";
 import { takeTurn } from "./dialect.ts";
@@ -84,17 +83,10 @@ export class SqlProjectRevisions implements ProjectRevisions {
 
   /** The first revision that was made after the oldest run that can still go on with the files that it pinned. */
   private async oldestInUse(db: ProjectDatabase, newest: number): Promise<number> {
-    const expiry = new Date(this.clock.now() - RESUMABLE_DAYS * DAY_MS).toISOString();
     const oldestRun = db
       .selectFrom("runs")
       .select(({ fn }) => fn.min("runs.created_at").as("at"))
-      .where("status", "in", UNFINISHED_STATUSES)
-      .where((is) =>
-        is.or([
-          is("status", "in", LIVE_STATUSES),
-          is(is.fn.coalesce("started_at", "created_at"), ">=", expiry),
-        ]),
-      );
+      .where("status", "in", UNFINISHED_STATUSES);
     const { number } = await db
       .selectFrom("project_revisions")
       .select(({ fn }) => fn.min<number | null>("number").as("number"))

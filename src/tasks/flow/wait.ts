@@ -14,7 +14,7 @@ import { poll } from "./polling.ts";
 const DEFAULT_TIMEOUT_MS = parseDuration("1d");
 const CONDITIONS = ["table", "uri", "sql"];
 
-/** A run that waited longer could not be resumed after a crash. */
+/** The temporary tables of a run that waited longer would expire meanwhile. */
 const span = f.waitOfUpTo(`${RESUMABLE_DAYS}d`);
 
 const spec = defineControl({
