@@ -7,10 +7,8 @@ RUN npm ci && npm prune --omit=dev --ignore-scripts && rm -r src scripts
 
 FROM node:20-bookworm-slim
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv tzdata \
+  && apt-get install --yes --no-install-recommends ca-certificates python3 python3-jinja2 python3-venv tzdata \
   && rm -rf /var/lib/apt/lists/*
-ENV VIRTUAL_ENV=/opt/python
-RUN python3 -m venv "$VIRTUAL_ENV" && "$VIRTUAL_ENV/bin/pip" install --no-cache-dir "Jinja2>=3.1"
 COPY --from=build /opt/squall /opt/squall
 RUN ln -s /opt/squall/bin/squall.cjs /usr/local/bin/squall \
   && install --directory --owner=node --group=node --mode=700 /var/lib/squall

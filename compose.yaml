@@ -10,7 +10,7 @@ x-squall: &squall
   environment:
     SQUALL_DATABASE: postgres://squall:${POSTGRES_PASSWORD:?Put one in .env, from openssl rand -hex 24}@postgres/squall
     SQUALL_KEY: ${SQUALL_KEY:?Put one in .env, from openssl rand -hex 32}
-  # The tables and files of local environments, which all then share.
+  # The tables and files of local environments, and the Python packages, which all then share.
   volumes: ["state:/var/lib/squall"]
 
 services:

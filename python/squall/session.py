@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -9,6 +10,7 @@ from squall.arguments import Compiler, Namespace
 from squall.flows import Event, Flow
 from squall.lanes import Lane
 from squall.pinned_code import PinnedCode
+from squall.project_copy import missing_packages, refuse_writes
 from squall.tasks import NO_BATCH, Batch, Inserts, Scope, Task, shared_names
 from squall.values import Datum, from_value, result_datum
 from typhoon.core import store
@@ -23,11 +25,18 @@ class Session:
         self._shared: Namespace = {}
         self._flows: dict[int, Flow] = {}
 
-    def load(self, lane: Lane, home: str, modules: dict[str, str], stores: Any) -> None:
+    def load(self, lane: Lane, root: str, home: str, modules: dict[str, str], stores: Any) -> None:
         code = PinnedCode(home, modules)
         sys.meta_path.insert(0, code)
         sys.path.append(home)
-        store.load(home, stores, code.modules_in("hooks"))
+        store.load(home, stores, code.modules_in("hooks"), root)
+        if home != root:
+            refuse_writes(home)
+
+    def packages(self, lane: Lane) -> list[str]:
+        current = store.current()
+        is_copy = current.home != current.root
+        return missing_packages(os.path.join(current.home, "requirements.txt")) if is_copy else []
 
     def define(self, lane: Lane, tasks: list[Json], interval: Json, signatures: bool) -> list[Json]:
         compiler = Compiler()

@@ -66,7 +66,7 @@ function copyTemplate(source: string, root: string): string[] {
   if (taken) throw new ConflictError(`${join(root, taken.path)} exists already.`, "Pick a new folder.");
   for (const { from, path } of copies) cpSync(from, join(root, path));
   const ignores = join(root, ".gitignore");
-  if (!existsSync(ignores)) writeFileSync(ignores, ".squall/\n.venv/\n__pycache__/\n");
+  if (!existsSync(ignores)) writeFileSync(ignores, ".squall/\n.venv/\n__pycache__/\n/data_lake/\n");
   return files;
 }
 

@@ -4,6 +4,7 @@ import { packageFile } from "./project-folder.ts";
 
 export function pythonHost({ root, store }: Project, readStores: PythonHost["readStores"]): PythonHost {
   return {
+    root,
     home: (code) => store.checkout(code),
     readStores,
     async start(home, hear) {

@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { unpack } from "../adapters/project-store/contents.ts";
+import { FolderStore } from "../adapters/project-store/folder.ts";
+import { inTemporaryFolder } from "../adapters/temporary-folder.ts";
 import { SquallError } from "../model/errors.ts";
 import type { Project } from "./project.ts";
 
@@ -9,28 +12,31 @@ const TOO_OLD = "import sys; sys.exit(sys.version_info < (3, 9))";
 const REPLACED_REQUIREMENT = /^\s*typhoon[-_.](orchestrator|dbapi)(?![\w.-]).*$/gim;
 
 /** Makes the project's .venv if need be, installs Jinja2 and requirements.txt there, and gives its folder. */
-export function setUpPython(project: Project, hostPython: string): string {
-  const folder = join(project.root, ".venv");
+export async function setUpPython(project: Project, hostPython: string): Promise<string> {
+  const { root, store } = project;
+  const folder = join(root, ".venv");
   const python = join(folder, "bin", "python");
   if (!existsSync(python)) create(folder, hostPython);
+  if (store instanceof FolderStore) install(project, python, root);
+  else {
+    await inTemporaryFolder(async (copy) => {
+      await unpack(copy, await store.tree.contents());
+      install(project, python, copy);
+    });
+  }
+  return folder;
+}
 
+function install(project: Project, python: string, folder: string): void {
   // Beside the original, since pip counts the paths in a requirements file from its folder.
-  const requirements = join(project.root, `.requirements-${process.pid}.txt`);
+  const requirements = join(folder, `.requirements-${process.pid}.txt`);
   writeFileSync(
     requirements,
     (project.files.read("requirements.txt") ?? "").replace(REPLACED_REQUIREMENT, ""),
   );
   try {
-    const install = [
-      "-m",
-      "pip",
-      "install",
-      "--disable-pip-version-check",
-      "Jinja2>=3.1",
-      "-r",
-      requirements,
-    ];
-    if (succeeds(python, install, project.root)) return folder;
+    const pip = ["-m", "pip", "install", "--disable-pip-version-check", "Jinja2>=3.1", "-r", requirements];
+    if (succeeds(python, pip, folder)) return;
     throw new SquallError(
       "pip could not install the packages.",
       "Its message is above. Mend that, and run this again.",

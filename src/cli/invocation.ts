@@ -53,26 +53,31 @@ export interface Invocation {
 export async function inProject<T>(
   command: Command,
   work: (invocation: Invocation) => Promise<T>,
+  how?: Parameters<typeof globalOptions>[1],
 ): Promise<T> {
-  const options = await globalOptions(command);
-  const [{ Project }, { Workspace }] = await Promise.all([
-    import("../app/project.ts"),
+  const options = await globalOptions(command, how);
+  const [{ projectForCommand }, { Workspace }] = await Promise.all([
+    import("../app/command-project.ts"),
     import("../app/workspace.ts"),
   ]);
+  const { project, close } = await projectForCommand(options);
   let opened: Workspace | undefined;
   const invocation: Invocation = {
-    project: new Project(options.root),
-    options,
+    project,
+    options: { ...options, project },
     onNotice: (message) => tell(printable(message)),
     workspace() {
-      opened ??= new Workspace({ ...options, onNotice: (message) => invocation.onNotice(message) });
+      opened ??= new Workspace({
+        ...invocation.options,
+        onNotice: (message) => invocation.onNotice(message),
+      });
       return opened;
     },
   };
   try {
     return await work(invocation);
   } finally {
-    await opened?.close();
+    await Promise.all([opened?.close(), close?.()]);
   }
 }
 

@@ -123,7 +123,14 @@ export interface SampleResult {
 
 /** What python/squall/session.py answers. */
 export interface Requests {
-  load(request: { home: string; modules: Readonly<Record<string, string>>; stores: Json }): null;
+  load(request: {
+    root: string;
+    home: string;
+    modules: Readonly<Record<string, string>>;
+    stores: Json;
+  }): null;
+  /** In a copy of the project, those of its requirements.txt that are not installed. */
+  packages(request: Record<string, never>): string[];
   define(request: {
     tasks: readonly TaskDefinition[];
     interval: PythonInterval;
@@ -182,6 +189,8 @@ export type Hear = (stream: OutputStream, text: string) => Promise<void> | undef
 
 /** Python for one project in one environment. */
 export interface PythonHost {
+  /** This process's own folder. A `home` that is another is a read-only copy of the project. */
+  readonly root: string;
   /** The project's folder, for a run that pinned this `CODE_MARK`. */
   home(code?: string): Promise<string>;
   /** All that a request printed is heard before its reply. */

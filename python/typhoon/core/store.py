@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +17,25 @@ if TYPE_CHECKING:
 class Store:
     """`payload` is what `readStores` in src/app/typhoon/stores.ts gives."""
 
-    def __init__(self, home: str, payload: dict[str, Any], hook_modules: Sequence[str]) -> None:
+    def __init__(
+        self, home: str, payload: dict[str, Any], hook_modules: Sequence[str], root: str = ""
+    ) -> None:
         self.home = home
+        self.root = root or home
         self.hook_modules = tuple(hook_modules)
         self.project_name: str = payload.get("projectName", "project")
         self._variables: dict[str, Any] = payload.get("variables", {})
         self._connections: dict[str, Any] = payload.get("connections", {})
+
+    def locate(self, path: str) -> str:
+        """A connection's path. In a copy of the project, what the copy lacks is in the process's own folder."""
+        is_as_given = self.root == self.home or path == "" or path.startswith((":memory:", "md:", "file:"))
+        return path if is_as_given or os.path.exists(path) else os.path.join(self.root, path)
+
+    def is_read_only(self, path: str) -> bool:
+        """Whether it is among the files of a copy of the project."""
+        inside = os.path.join(os.path.realpath(self.home), "")
+        return self.root != self.home and os.path.isfile(path) and os.path.realpath(path).startswith(inside)
 
     def get_variable(self, variable_id: str) -> Variable:
         from typhoon.variables import Variable
@@ -59,10 +73,10 @@ class Store:
 _current = Store(".", {}, ())
 
 
-def load(home: str, payload: dict[str, Any], hook_modules: Sequence[str] = ()) -> None:
+def load(home: str, payload: dict[str, Any], hook_modules: Sequence[str] = (), root: str = "") -> None:
     """`hook_modules` are the importable names of the files in the project's hooks/."""
     global _current
-    _current = Store(home, payload, hook_modules)
+    _current = Store(home, payload, hook_modules, root)
 
 
 def current() -> Store:

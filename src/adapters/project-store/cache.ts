@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { readdir, rename, rm, stat } from "node:fs/promises";
+import { chmod, lstat, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { isGenerated } from "../../model/project-paths.ts";
 import type { Contents } from "../../ports/project-store.ts";
 import { createOnce } from "../create-once.ts";
 import { unpack } from "./contents.ts";
@@ -9,6 +10,7 @@ import { unpack } from "./contents.ts";
 const DRAFT = "draft-";
 /** A draft that is older than this was left by a crash. */
 const DRAFT_LIFE_MS = 3_600_000;
+const OWNER_WRITES = 0o200;
 
 /** Real files for the programs that need them. Each entry is named by a digest, so processes may share the folder. */
 export class Cache {
@@ -21,7 +23,7 @@ export class Cache {
     const file = join(this.folder, hash, name);
     if (!bytes || existsSync(file)) return file;
     mkdirSync(dirname(file), { recursive: true });
-    createOnce(file, (draft) => writeFileSync(draft, bytes, { flush: true }));
+    createOnce(file, (draft) => writeFileSync(draft, bytes, { flush: true, mode: 0o400 }));
     return file;
   }
 
@@ -42,20 +44,51 @@ export class Cache {
     for (const name of names.filter((name) => !kept.has(name))) {
       const path = join(this.folder, name);
       const madeAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? Infinity;
-      if (!name.startsWith(DRAFT) || Date.now() - madeAt > DRAFT_LIFE_MS)
-        await rm(path, { recursive: true, force: true });
+      if (!name.startsWith(DRAFT)) await this.evict(path).catch(unlessGone);
+      else if (Date.now() - madeAt > DRAFT_LIFE_MS) await remove(path).catch(unlessGone);
     }
+  }
+
+  /** Modes do not bind root, so a program that a run started may have left its output in a tree. */
+  private async evict(folder: string): Promise<void> {
+    const { ctimeMs: sealedAt } = await stat(folder);
+    const files = await Promise.all(
+      (await readdir(folder, { recursive: true }))
+        .filter((path) => !isGenerated(path))
+        .map((path) => lstat(join(folder, path))),
+    );
+    if (!files.some((file) => file.isFile() && (file.mode & OWNER_WRITES || file.mtimeMs > sealedAt)))
+      return remove(folder);
+    await setFolderModes(folder, 0o700);
+    await rename(folder, join(dirname(this.folder), `written-${randomUUID()}`));
   }
 
   private async unpackAs(folder: string, load: () => Promise<Contents>): Promise<void> {
     const draft = join(this.folder, DRAFT + randomUUID());
     try {
       await unpack(draft, await load(), { flush: true });
+      await setFolderModes(draft, 0o500);
       await rename(draft, folder);
     } catch (error) {
       if (!existsSync(folder)) throw error;
     } finally {
-      await rm(draft, { recursive: true, force: true });
+      await remove(draft).catch(unlessGone);
     }
   }
+}
+
+async function remove(folder: string): Promise<void> {
+  await setFolderModes(folder, 0o700);
+  await rm(folder, { recursive: true, force: true });
+}
+
+async function setFolderModes(top: string, mode: number): Promise<void> {
+  await chmod(top, mode);
+  for (const entry of await readdir(top, { withFileTypes: true }))
+    if (entry.isDirectory()) await setFolderModes(join(top, entry.name), mode);
+}
+
+/** Another process may be clearing the same folder, and a plain file is none of ours. */
+function unlessGone(error: NodeJS.ErrnoException): void {
+  if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
 }

@@ -17,8 +17,10 @@ export interface ProjectSourceOptions extends StateOptions {
   readonly projectInDatabase?: boolean;
 }
 
-export function projectOf(studio: Studio, options: ProjectSourceOptions): Project {
-  const { stores, vault, clock } = studio;
+export function projectOf(
+  { stores, vault, clock }: Pick<Studio, "stores" | "vault" | "clock">,
+  options: ProjectSourceOptions,
+): Project {
   if (!options.database || !options.projectInDatabase) return new Project(options.root);
   const store = new DatabaseStore({
     revisions: stores.projects,

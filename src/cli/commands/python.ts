@@ -10,11 +10,15 @@ export function addPythonCommands(program: Command): void {
     .description("make the project's .venv, with Jinja2 and its requirements.txt")
     .option("--python <program>", "the Python to make it from", "python3")
     .action(({ python }: { python: string }, command: Command) =>
-      inProject(command, async ({ project }) => {
-        const folder = (await import("../../app/venv.ts")).setUpPython(project, python);
-        print(`Python is ready in ${folder}`);
-        const active = process.env.VIRTUAL_ENV;
-        if (active && active !== folder) tell(`While ${active} is active, runs use that instead.`);
-      }),
+      inProject(
+        command,
+        async ({ project }) => {
+          const folder = await (await import("../../app/venv.ts")).setUpPython(project, python);
+          print(`Python is ready in ${folder}`);
+          const active = process.env.VIRTUAL_ENV;
+          if (active && active !== folder) tell(`While ${active} is active, runs use that instead.`);
+        },
+        { serving: true },
+      ),
     );
 }

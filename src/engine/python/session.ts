@@ -1,7 +1,9 @@
+import { hostname } from "node:os";
 import { DateTime } from "luxon";
 import type { Plan } from "../../compile/plan.ts";
 import { taskDefinitions } from "../../compile/python-uses.ts";
 import { intervalOf } from "../../expression/built-ins.ts";
+import { SquallError } from "../../model/errors.ts";
 import type { Place, Problem } from "../../model/problem.ts";
 import type { Reach } from "../../ports/connections.ts";
 import { CODE_MARK, type Revision } from "../../ports/project-files.ts";
@@ -42,6 +44,16 @@ export class PythonSession {
     this.definition = { tasks: taskDefinitions(plan), interval, signatures };
     const found = await this.ask(process, "define", this.definition, { signal });
     return found.map(({ at, failure }) => this.problem(at, failure));
+  }
+
+  /** A push installs nothing, and a function may import its package only when half of the run is done. */
+  async refuseIfLackingPackages(): Promise<void> {
+    const missing = await this.ask(await this.running(), "packages", {});
+    if (missing.length === 0) return;
+    throw new SquallError(
+      `requirements.txt lists ${missing.join(", ")}, which the Python on ${hostname()} lacks.`,
+      `Run "squall python setup" there, in ${this.options.host.root}, and resume the run.`,
+    );
   }
 
   /** The process, which is replaced if it has ended. */
@@ -115,7 +127,7 @@ export class PythonSession {
       this.passwords = secrets;
       for (const secret of secrets) this.printed.addPassword(secret);
       this.inputsDigest = digest(JSON.stringify([pinned, stores]));
-      await this.ask(process, "load", { home, modules, stores });
+      await this.ask(process, "load", { root: host.root, home, modules, stores });
       if (this.definition) await this.ask(process, "define", this.definition);
       return process;
     } catch (error) {

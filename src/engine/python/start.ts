@@ -34,6 +34,7 @@ export async function startPython(
   const { startedAt, createdAt } = recorder.run;
   const interval = pythonInterval(plan, time, Date.parse(startedAt ?? createdAt));
   try {
+    await python.refuseIfLackingPackages();
     const problems = new Problems();
     problems.addAll(await python.define(plan, interval, { signal }));
     problems.throwIfAny();

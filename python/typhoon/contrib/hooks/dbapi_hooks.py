@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from contextlib import AbstractContextManager, closing
+from pathlib import Path
 from typing import Any
 
 from typhoon.contrib.hooks.hook_interface import Hook
+from typhoon.core import store
 from typhoon.errors import MissingPackage, require
 
 
@@ -22,7 +24,10 @@ class SqliteHook(DbApiHook):
     def connect(self) -> AbstractContextManager[Any]:
         import sqlite3
 
-        return closing(sqlite3.connect(self.conn_params.required_option("database")))
+        database = store.current().locate(self.conn_params.required_option("database"))
+        if store.current().is_read_only(database):
+            return closing(sqlite3.connect(f"{Path(database).absolute().as_uri()}?mode=ro", uri=True))
+        return closing(sqlite3.connect(database))
 
 
 class PostgresHook(DbApiHook):
@@ -96,7 +101,8 @@ class DuckDbHook(DbApiHook):
 
     def connect(self) -> AbstractContextManager[Any]:
         params = self.conn_params
-        database, read_only = params.required_option("database"), params.option("read_only", False)
+        database = store.current().locate(params.required_option("database"))
+        read_only = params.option("read_only", False) or store.current().is_read_only(database)
         return closing(require("duckdb").connect(database, read_only=read_only))
 
 
@@ -126,7 +132,7 @@ class BigQueryHook(DbApiHook):
     @property
     def client(self) -> Any:
         clients = require("google.cloud.bigquery", "google-cloud-bigquery").Client
-        key_file = self.conn_params.option("credentials_path")
+        key_file = store.current().locate(self.conn_params.option("credentials_path") or "")
         return clients.from_service_account_json(key_file) if key_file else clients()
 
     def connect(self) -> AbstractContextManager[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from typhoon.contrib.hooks.aws_hooks import AwsIdentity
 from typhoon.contrib.hooks.hook_interface import Hook
+from typhoon.core import store
 from typhoon.errors import TyphoonError
 from typhoon.filesystem.base import FileSystem
 from typhoon.filesystem.local import LocalFiles
@@ -20,7 +21,7 @@ class LocalStorageHook(FileSystemHookInterface):
 
     def connect(self) -> FileSystem:
         given = str(self.conn_params.option("base_path", ""))
-        folder = os.path.abspath(os.path.expanduser(os.path.expandvars(given)))
+        folder = os.path.abspath(store.current().locate(os.path.expanduser(os.path.expandvars(given))))
         if self.conn_params.option("create"):
             os.makedirs(folder, exist_ok=True)
         if not os.path.isdir(folder):
@@ -57,7 +58,8 @@ class GCSHook(FileSystemHookInterface):
 
         params = self.conn_params
         bucket, base_path = params.required_option("bucket"), params.option("base_path", "")
-        return GcsFiles(bucket, base_path, params.option("credentials_path"), params.option("endpoint_url"))
+        key_file = store.current().locate(params.option("credentials_path") or "")
+        return GcsFiles(bucket, base_path, key_file, params.option("endpoint_url"))
 
 
 @lru_cache(maxsize=None)
