@@ -7,6 +7,8 @@ export interface StoredObject {
   readonly bytes: number;
   /** ISO 8601. */
   readonly updatedAt: string;
+  /** In Unix milliseconds, for a file that was moved or copied in with an older time of its own. */
+  readonly arrivedAt?: number;
 }
 
 /** Cloud Storage, or folders that stand in for it. A missing bucket or object is a `SquallError`. */

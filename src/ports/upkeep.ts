@@ -12,6 +12,10 @@ export interface RunTally {
 /** Work on the journal as a whole. Times are Unix milliseconds. */
 export interface Upkeep {
   tallyRuns(): Promise<RunTally[]>;
+  /** Those with runs that wait for a worker to take them. */
+  waitingEnvironments(): Promise<string[]>;
+  /** Adds a line to the log of each such run that lacks it. */
+  warnWaiting(environment: string, message: string): Promise<void>;
   /**
    * Deletes some runs that ended before a time, each with its children, and gives how many. A family stays while any
    * of it is unsettled, or is the newest run of a workflow, from which the next takes its number.

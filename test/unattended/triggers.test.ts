@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
@@ -11,6 +11,7 @@ import { settingsFor, startCloud } from "../cloud/loopback.ts";
 import { filesOf, query } from "../engine/workflows.ts";
 import { serve } from "../server/client.ts";
 import { squall, squallJson } from "../support/cli.ts";
+import { writeFiles } from "../support/project.ts";
 import { httpServer } from "../tasks/servers/http.ts";
 import { NOTHING, openServer, serverWith, stoppedClock, until } from "./harness.ts";
 
@@ -78,6 +79,25 @@ describe("a storage trigger", () => {
     expect(await causes(server)).toEqual([]);
     await watch.look();
     expect(await causes(server)).toEqual(["file: gs://bucket/new.csv created"]);
+  });
+
+  test("finds a file with an old time that arrives before the first look", async () => {
+    const triggers = { file: { storage: "gs://bucket/" } };
+    const server = await open();
+    server.edit({ job: { parameters: { var_file: {} }, triggers, tasks: NOTHING } });
+    const bucket = join(server.root, ".squall/environments/local/buckets/bucket");
+    await put(server.workspace, "gs://bucket/known.csv");
+    writeFiles(server.root, { "batch/a.csv": "a", "b.csv": "b" });
+    await server.on();
+    renameSync(join(server.root, "batch"), join(bucket, "batch"));
+    await watchOn(server, "gs://bucket/", { since: Date.now() + 1000 }).settle();
+    // As for a trigger that was switched on from a folder that lacks the data.
+    utimesSync(join(server.root, "b.csv"), 0, 0);
+    renameSync(join(server.root, "b.csv"), join(bucket, "b.csv"));
+    await watchOn(server, "gs://bucket/b.csv", { since: Date.now() - 60_000 }).settle();
+    expect(await causes(server)).toEqual(
+      ["batch/a.csv", "b.csv"].map((path) => `file: gs://bucket/${path} created`),
+    );
   });
 
   test("on Cloud Storage follows the environment's names, and its run keeps nothing", async () => {

@@ -9,6 +9,7 @@ import type { Database } from "./schema.ts";
 
 /** Servers that pruned at once would lock the same rows in different orders. */
 const PRUNING = "pruning";
+const WAITING = sql<boolean>`(status = 'queued' AND lease_token IS NULL OR status = 'interrupted' AND adopted = 1)`;
 const RESTORED =
   "It was unfinished when the backup was made, and may have done more since. Look at what it did, then resume or cancel it.";
 
@@ -30,6 +31,22 @@ export class SqlUpkeep implements Upkeep {
       .groupBy(["workflow", "environment", "status"])
       .execute();
     return rows.map((row) => ({ ...row, count: Number(row.count) }));
+  }
+
+  async waitingEnvironments(): Promise<string[]> {
+    const rows = await this.db.selectFrom("runs").select("environment").distinct().where(WAITING).execute();
+    return rows.map(({ environment }) => environment);
+  }
+
+  async warnWaiting(environment: string, message: string): Promise<void> {
+    const at = new Date(this.clock.now()).toISOString();
+    await inTurn(this.db, "warnings", (db) =>
+      sql`
+        INSERT INTO logs (run, at, level, address, message)
+        SELECT position, ${at}, 'warning', '', ${message} FROM runs
+        WHERE ${WAITING} AND environment = ${environment}
+        AND NOT EXISTS (SELECT 1 FROM logs WHERE run = position AND message = ${message})`.execute(db),
+    );
   }
 
   deleteRuns(before: number, most: number): Promise<number> {

@@ -1,5 +1,7 @@
 import { formatCount } from "../../model/units.ts";
 import type { Studio } from "../studio/studio.ts";
+import { announce } from "../work/presence.ts";
+import { StrandedRuns } from "../work/stranded.ts";
 import { deliverAlert } from "./alert-delivery.ts";
 import { reviewEndings } from "./alerts.ts";
 import { pruneHistory } from "./retention.ts";
@@ -57,6 +59,13 @@ export class Attendant {
         return (await deliverAlert(studio, site, signal)) || hasMore ? 0 : POLL_MS;
       }),
     ];
+    if (studio.options.database) {
+      const stranded = new StrandedRuns(studio);
+      this.routines.push(
+        announce(studio, studio.options.concurrency === 0 ? ["server"] : ["server", "worker"]),
+        new Routine(studio, "Watching the queue", () => stranded.look()),
+      );
+    }
     if (keepHistoryMs === undefined) return;
     this.routines.push(new Routine(studio, "Pruning", (signal) => this.prune(keepHistoryMs, signal)));
   }

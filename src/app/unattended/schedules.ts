@@ -1,10 +1,11 @@
 import type { Library } from "../../compile/library.ts";
 import type { Duty, Trigger } from "../../model/duty.ts";
-import { ProblemsError } from "../../model/errors.ts";
+import { explain, ProblemsError, type SquallError } from "../../model/errors.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import type { RecordedSkip, Switch } from "../../ports/switchboard.ts";
 import { parseSchedule, parseTime, parseTimezone } from "../../schedule/ticks.ts";
 import { firstOf, type Timetable, ticksIn } from "../../schedule/timetable.ts";
+import { absenceOf } from "../work/presence.ts";
 import type { Workspace } from "../workspace.ts";
 import { MOST_BACKFILL_TICKS } from "./backfills.ts";
 import { dutyOf } from "./duties.ts";
@@ -44,9 +45,12 @@ export async function listSchedules(
     const duty = dutyNow(plan && dutyOf(plan), problems.length > 0, on.get(name));
     if (duty && (on.has(name) || hasDuties(duty))) duties.set(name, duty);
   }
+  const absence = await absenceOf("server", workspace);
   return [...duties]
     .sort(([a], [b]) => a.localeCompare(b, "en"))
-    .map(([workflow, duty]) => summarize(workspace, { workflow, duty, isOn: on.has(workflow), troubles }, 1));
+    .map(([workflow, duty]) =>
+      summarize(workspace, { workflow, duty, isOn: on.has(workflow), troubles, absence }, 1),
+    );
 }
 
 export async function describeSchedule(
@@ -62,9 +66,10 @@ export async function describeSchedule(
     ? dutyNow(file.plan && dutyOf(file.plan), file.problems.length > 0, current)
     : current && ({ ...current.duty, missing: true } as const);
   if (!duty) throw new ProblemsError(file?.problems ?? []);
+  const absence = await absenceOf("server", workspace);
   const skips = await switchboard.listSkips(environment, workflow, SKIPS_SHOWN);
   return {
-    ...summarize(workspace, { workflow, duty, isOn: current?.on === true, troubles }, TICKS_SHOWN),
+    ...summarize(workspace, { workflow, duty, isOn: current?.on === true, troubles, absence }, TICKS_SHOWN),
     skipped: skips.flatMap((skip) => describeSkip(duty, skip) ?? []),
   };
 }
@@ -87,11 +92,13 @@ interface Subject {
   readonly workflow: string;
   readonly duty: Duty;
   readonly isOn: boolean;
+  /** Of a server that could watch the environment's buckets. */
+  readonly absence?: SquallError;
   readonly troubles?: Troubles;
 }
 
 function summarize({ environment, clock }: Workspace, subject: Subject, ticks: number): ScheduleSummary {
-  const { workflow, duty, isOn, troubles } = subject;
+  const { workflow, duty, isOn } = subject;
   const name = { workflow, environment: environment.name };
   return {
     ...name,
@@ -100,7 +107,7 @@ function summarize({ environment, clock }: Workspace, subject: Subject, ticks: n
     timezone: duty.timezone,
     next: firstOf(ticksIn(duty, clock.now()), ticks).map(iso),
     triggers: duty.triggers.map((trigger) =>
-      describeTrigger({ ...name, trigger: trigger.name }, trigger, troubles),
+      describeTrigger({ ...name, trigger: trigger.name }, trigger, subject),
     ),
   };
 }
@@ -111,9 +118,16 @@ function stateOf({ missing, active, lifetime }: Duty, now: number): ScheduleSumm
   return now < (lifetime.until ?? Infinity) ? "on" : "ended";
 }
 
-function describeTrigger(name: TriggerName, { source }: Trigger, troubles?: Troubles): TriggerView {
+function describeTrigger(
+  name: TriggerName,
+  { source }: Trigger,
+  { isOn, troubles, absence }: Subject,
+): TriggerView {
   const view = { name: name.trigger, kind: source.kind, trouble: troubles?.of(triggerTitle(name)) };
-  if (source.kind === "storage") return { ...view, source: formatStorageUri(source.pattern) };
+  if (source.kind === "storage") {
+    const trouble = isOn && absence ? explain(absence) : view.trouble;
+    return { ...view, trouble, source: formatStorageUri(source.pattern) };
+  }
   return { ...view, source: source.kind === "pubsub" ? source.subscription : webhookPath(name) };
 }
 

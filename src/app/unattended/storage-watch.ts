@@ -4,11 +4,14 @@ import type { EventSource, ObjectChange } from "../../model/duty.ts";
 import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import { formatCount } from "../../model/units.ts";
-import { settleHome } from "../homes.ts";
-import { listObjects } from "../storage.ts";
+import { homeOf, settleHome } from "../homes.ts";
+import { listBuckets, listObjects } from "../storage.ts";
 import type { Studio } from "../studio/studio.ts";
+import { absenceOf } from "../work/presence.ts";
+import type { Workspace } from "../workspace.ts";
 import { type Listener, orderFor, type TriggerEvent } from "./events.ts";
 import { notesOn } from "./notes.ts";
+import type { TriggerName } from "./trigger-names.ts";
 
 const MOST_OBJECTS = 100_000;
 /** A file that is copied straight into a local bucket's folder shows before it is whole. */
@@ -18,6 +21,8 @@ const LOOKED = "";
 
 /** When it was last written, and its size. */
 type Version = `${string} ${number}`;
+
+type StorageSource = EventSource & { kind: "storage" };
 
 interface Change {
   readonly path: string;
@@ -32,7 +37,7 @@ export class StorageWatch {
   constructor(
     private readonly studio: Studio,
     private readonly listener: Listener,
-    private readonly source: EventSource & { kind: "storage" },
+    private readonly source: StorageSource,
     /** At the first look, objects older than this are taken as known. */
     private readonly since: number,
   ) {}
@@ -41,16 +46,19 @@ export class StorageWatch {
   async look(): Promise<number> {
     const { stores, vault } = this.studio;
     const workspace = this.studio.workspace(this.listener.environment);
-    if (!(await settleHome(workspace))) return this.source.everyMs;
-    const { environment, names } = workspace;
-    const place = formatStorageUri(names.uri(formatStorageUri(this.source.pattern)));
-    const notes = notesOn(`objects/${this.listener.trigger}/${place}`, this.listener);
+    if (!(await settleHome(workspace))) {
+      const absence = await absenceOf("server", workspace);
+      if (absence) throw absence;
+      return this.source.everyMs;
+    }
+    const { environment } = workspace;
+    const notes = notesFor(workspace, this.listener, this.source);
     const known = new Map((await stores.metadata.list(notes)).map(({ key, text }) => [key, text as Version]));
-    const listing = await this.list();
+    const { listing, arrivals } = await list(workspace, this.source);
     const lastLook = known.get(LOOKED);
     const isFirstLook = !known.delete(LOOKED);
-    const isOld = ({ version }: Change): boolean =>
-      isFirstLook && Date.parse(updatedAt(version)) < this.since;
+    const isOld = ({ path, version }: Change): boolean =>
+      isFirstLook && (arrivals.get(path) ?? Date.parse(updatedAt(version))) < this.since;
     const isWhole = ({ path }: Change): boolean =>
       environment.bigquery !== undefined || listing.get(path) === this.lastListing.get(path);
 
@@ -75,24 +83,6 @@ export class StorageWatch {
     return settled.length < all.length ? SETTLE_MS : this.source.everyMs;
   }
 
-  private async list(): Promise<Map<string, Version>> {
-    const { bucket, path } = this.source.pattern;
-    const isOneObject = !path.includes("*") && path !== "" && !path.endsWith("/");
-    const pattern = formatStorageUri({ bucket, path });
-    const listing = new Map<string, Version>();
-    for await (const object of listObjects(this.studio.workspace(this.listener.environment), pattern)) {
-      if (isOneObject ? object.uri.path !== path : object.uri.path.endsWith("/")) continue;
-      listing.set(object.uri.path, `${object.updatedAt} ${object.bytes}`);
-      if (listing.size > MOST_OBJECTS) {
-        throw new SquallError(
-          `Over ${formatCount(MOST_OBJECTS, "object")} match ${pattern}.`,
-          "Move handled files elsewhere, or send the bucket's notifications to a pubsub trigger.",
-        );
-      }
-    }
-    return listing;
-  }
-
   /** Under the bucket's name in the workflow, since the tasks that use it apply the environment's names again. */
   private eventOf({ path, change, version }: Change): TriggerEvent {
     const { bucket } = this.source.pattern;
@@ -104,6 +94,54 @@ export class StorageWatch {
       fields: { uri, bucket, name: path, change, bytes, updated },
     };
   }
+}
+
+/**
+ * For a trigger that is being switched on. Cloud Storage dates its objects itself, but a file's times do not show that
+ * its folder was moved in, so a local bucket is listed now.
+ */
+export async function noteWhatIsThere(
+  workspace: Workspace,
+  name: TriggerName,
+  source: StorageSource,
+): Promise<void> {
+  const { environment, options } = workspace;
+  if (environment.bigquery || (options.database && !(await homeOf(workspace))?.isHere)) return;
+  const notes = notesFor(workspace, name, source);
+  const { metadata, turns } = await workspace.stores();
+  if (await metadata.get(notes, LOOKED)) return;
+  const { bucket } = workspace.names.uri(formatStorageUri(source.pattern));
+  const hasBucket = (await listBuckets(workspace)).includes(bucket);
+  const listing = hasBucket ? (await list(workspace, source)).listing : [];
+  await turns.take(notes, async ({ metadata }) => {
+    if (!(await metadata.get(notes, LOOKED)))
+      await metadata.update(notes, [...listing, [LOOKED, randomUUID()]]);
+  });
+}
+
+const notesFor = ({ names }: Workspace, name: TriggerName, { pattern }: StorageSource): string =>
+  notesOn(`objects/${name.trigger}/${formatStorageUri(names.uri(formatStorageUri(pattern)))}`, name);
+
+async function list(
+  workspace: Workspace,
+  { pattern: { bucket, path } }: StorageSource,
+): Promise<{ listing: Map<string, Version>; arrivals: Map<string, number> }> {
+  const isOneObject = !path.includes("*") && path !== "" && !path.endsWith("/");
+  const pattern = formatStorageUri({ bucket, path });
+  const listing = new Map<string, Version>();
+  const arrivals = new Map<string, number>();
+  for await (const { uri, updatedAt, bytes, arrivedAt } of listObjects(workspace, pattern)) {
+    if (isOneObject ? uri.path !== path : uri.path.endsWith("/")) continue;
+    listing.set(uri.path, `${updatedAt} ${bytes}`);
+    if (arrivedAt) arrivals.set(uri.path, arrivedAt);
+    if (listing.size > MOST_OBJECTS) {
+      throw new SquallError(
+        `Over ${formatCount(MOST_OBJECTS, "object")} match ${pattern}.`,
+        "Move handled files elsewhere, or send the bucket's notifications to a pubsub trigger.",
+      );
+    }
+  }
+  return { listing, arrivals };
 }
 
 const updatedAt = (version: Version): string => version.slice(0, version.indexOf(" "));

@@ -2,10 +2,12 @@ import type { Plan } from "../../compile/plan.ts";
 import { UsageError } from "../../model/errors.ts";
 import type { Switch, Switchboard } from "../../ports/switchboard.ts";
 import { type Move, turnOff, turnOn } from "../../schedule/switch.ts";
+import { isInLifetime } from "../../schedule/timetable.ts";
 import { refuseIfArchived } from "../studio/archive.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import { stampedDuty } from "./duties.ts";
+import { noteWhatIsThere } from "./storage-watch.ts";
 
 type Name = Pick<Switch, "environment" | "workflow">;
 
@@ -34,6 +36,11 @@ export async function switchOn(workspace: Workspace, workflows: readonly string[
   for (const plan of plans) {
     const name = { environment: environment.name, workflow: plan.name };
     const duty = stampedDuty(project, plan);
+    const isOn = (await switchboard.get(name.environment, name.workflow))?.on;
+    if (!isOn && isInLifetime(duty.lifetime, clock.now())) {
+      for (const { name: trigger, source } of duty.triggers)
+        if (source.kind === "storage") await noteWhatIsThere(workspace, { ...name, trigger }, source);
+    }
     await change(switchboard, name, (before) =>
       before?.on ? undefined : turnOn(name, before, duty, clock.now()),
     );

@@ -54,6 +54,7 @@ const list = ({ json }: JsonFlag, command: Command): Promise<void> =>
         triggers.map(({ name }) => name).join(", "),
       ]),
     );
+    tellTroubles(schedules);
   });
 
 const show = (name: string, { json }: JsonFlag, command: Command): Promise<void> =>
@@ -81,7 +82,13 @@ const turn = (verb: "on" | "off", names: string[], { json }: JsonFlag, command: 
       print(`${headline(detail)}${tick ? ` Its next tick is ${formatZoned(tick, detail.timezone)}.` : ""}`);
     }
     if (verb === "on") tell("Runs start only while squall serve is running.");
+    tellTroubles(details);
   });
+
+function tellTroubles(schedules: readonly ScheduleSummary[]): void {
+  const troubles = schedules.flatMap(({ triggers }) => triggers.flatMap(({ trouble }) => trouble ?? []));
+  for (const trouble of new Set(troubles)) tell(printable(trouble));
+}
 
 const headline = ({ workflow, environment, state }: ScheduleSummary): string =>
   `In ${environment}, ${workflow} is ${STATES[state]}.`;
@@ -102,7 +109,10 @@ function detailLines(detail: ScheduleDetail, env: string): string[] {
     ...section(`Next ticks of ${schedule}:`, next.map(at)),
     ...section(
       "Triggers:",
-      triggers.map(({ name, kind, source }) => `${name}: ${kind} ${source}`),
+      triggers.flatMap(({ name, kind, source, trouble }) => [
+        `${name}: ${kind} ${source}`,
+        ...(trouble ? [`  ${trouble}`] : []),
+      ]),
     ),
     ...section("Skipped:", skips),
   ];

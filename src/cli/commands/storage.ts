@@ -73,8 +73,8 @@ const list = (pattern: string | undefined, { json }: JsonFlag, command: Command)
       return json ? printJson(buckets) : buckets.forEach(({ uri }) => void print(uri));
     }
     const objects = (async function* () {
-      for await (const object of listObjects(workspace, pattern))
-        yield { ...object, uri: formatStorageUri(object.uri) };
+      for await (const { uri, bytes, updatedAt } of listObjects(workspace, pattern))
+        yield { uri: formatStorageUri(uri), bytes, updatedAt };
     })();
     if (json) return printJsonList(objects);
     for await (const { uri, bytes, updatedAt } of objects) {

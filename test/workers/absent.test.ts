@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { describeSchedule } from "../../src/app/unattended/schedules.ts";
+import { switchOn } from "../../src/app/unattended/switches.ts";
+import { announce } from "../../src/app/work/presence.ts";
+import { StrandedRuns } from "../../src/app/work/stranded.ts";
+import { NOTHING, until } from "../unattended/harness.ts";
+import { openTeam } from "./team.ts";
+
+async function present(studio, role) {
+  const { metadata } = studio.stores;
+  const count = async () => (await metadata.list(`present/${role}`)).length;
+  const before = await count();
+  const routine = announce(studio, [role]);
+  await until(count).toBe(before + 1);
+  await routine.stop();
+}
+
+async function warningsAfterLooks({ studio, runs }) {
+  const stranded = new StrandedRuns(studio);
+  for (let looks = 0; looks < 3; looks++) await stranded.look();
+  const logs = await studio.stores.journal.listLogs((await runs()).at(-1).id, { limit: 100 });
+  return logs.flatMap(({ level, message }) => (level === "warning" ? message : []));
+}
+
+test("a run that no worker can take says why, once", async () => {
+  const team = await openTeam({ job: { tasks: NOTHING } });
+  await team.enqueue("job", 1);
+  expect(await warningsAfterLooks(team)).toEqual([expect.stringContaining("No worker is running.")]);
+  await present((await team.addWorker({ concurrency: 0 })).studio, "worker");
+  expect((await warningsAfterLooks(team))[1]).toContain("no folder holds its tables and files yet");
+  await team.start("job");
+  expect(await warningsAfterLooks(team)).toEqual([
+    expect.stringContaining(`no worker is running in its folder, ${team.root}`),
+  ]);
+  await team.enqueue("job", 1, { environment: "gone" });
+  expect(await warningsAfterLooks(team)).toEqual([expect.stringContaining('no environment "gone"')]);
+});
+
+test("a folder that a server shares with a worker takes in a local environment", async () => {
+  const team = await openTeam({ job: { tasks: NOTHING } });
+  await present((await team.addWorker({ folder: team.root })).studio, "worker");
+  await team.enqueue("job", 1);
+  expect(await warningsAfterLooks(team)).toEqual([]);
+  expect(await team.settled()).toMatchObject([{ status: "succeeded" }]);
+});
+
+test("a storage trigger says that no server is in its environment's folder", async () => {
+  const team = await openTeam({ job: { triggers: { file: { storage: "gs://bucket/" } }, tasks: NOTHING } });
+  const trouble = async () => (await describeSchedule(team.workspace, "job")).triggers[0].trouble;
+  await team.workspace.data();
+  await switchOn(team.workspace, ["job"]);
+  await present((await team.addWorker({ concurrency: 0 })).studio, "server");
+  expect(await trouble()).toContain(`no server is running in its folder, ${team.root}`);
+  await present(team.studio, "server");
+  expect(await trouble()).toBeUndefined();
+});
