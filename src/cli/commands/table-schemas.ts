@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { printGrid } from "../grid.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { complain, print, printJson } from "../terminal.ts";
 
@@ -17,7 +16,7 @@ export function addSchemasCommand(table: Command): void {
         if (errors.size > 0) process.exitCode = 1;
         if (flags.json) return printJson(pulled);
         if (pulled.length === 0) return print("The workflows use no table that they do not build.");
-        printGrid(
+        (await import("../grid.ts")).printGrid(
           ["Table", "Status", "File"],
           pulled.map(({ table, status, file }) => [table, status, /missing|failed/.test(status) ? "" : file]),
         );
