@@ -54,7 +54,7 @@ export type RunOrigin = (typeof RUN_ORIGINS)[number];
 /** Nobody watches such a run, so its ending may raise an alert. */
 export const UNWATCHED_ORIGINS: readonly RunOrigin[] = ["schedule", "trigger", "api"];
 
-/** Counted from a run's start. Its temporary tables last a day longer. */
+/** For so long, a run that is resumed can count on a temporary table, which lasts a day longer. */
 export const RESUMABLE_DAYS = 7;
 
 export interface Usage {
