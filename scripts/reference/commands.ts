@@ -11,7 +11,14 @@ const help = new Help();
 export function commandsPage(): string {
   const program = buildProgram();
   const options = table(["Option", "Meaning"], optionsOf(program).map(optionRow));
-  return page("Commands", "the command tree", INTRODUCTION, options, ...commandsOf(program).map(section));
+  const commands = commandsOf(program);
+  const groups = [...new Set(commands.map((command) => command.helpGroup()))].map((group) =>
+    paragraphs(
+      `## ${group.replace(/:$/, "")}`,
+      ...commands.filter((command) => command.helpGroup() === group).map(section),
+    ),
+  );
+  return page("Commands", "the command tree", INTRODUCTION, options, ...groups);
 }
 
 // Commander's lists end with help entries of its own, which the program never declared.
@@ -33,7 +40,7 @@ const sentence = (text: string): string => `${prose(text).replace(/^./, (first) 
 function section(command: Command): string {
   const isGroup = command.commands.length > 0;
   return paragraphs(
-    `## ${command.name()}`,
+    `### ${command.name()}`,
     isGroup && sentence(command.description()),
     table(["Command", "Meaning"], leavesOf(command).flatMap(rows)),
   );
