@@ -1,8 +1,9 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { Help } from "commander";
 import { parse } from "shell-quote";
 import manifest from "../../package.json" with { type: "json" };
 import { buildProgram } from "../../src/cli/program.ts";
+import { readPage } from "./pages.ts";
 
 const PROGRAM = /(^|\/)(squall|typhoon)(\.cjs)?$/;
 
@@ -87,7 +88,29 @@ function faultsOf(script, parseSquall) {
 
 export const scriptFaults = (script) => faultsOf(script, parseWhole);
 
+const flagsOf = (command) => [
+  ...command.options.flatMap(({ short, long }) => [short, long]),
+  ...command.commands.flatMap(flagsOf),
+];
+
+const FLAGS = [
+  "--help",
+  ...flagsOf(buildProgram()),
+  ...["bench/main.ts", "scripts/conformance.ts"].flatMap((script) =>
+    readFileSync(script, "utf8")
+      .match(/\w+(?=: \{ type: ")/g)
+      .map((name) => `--${name}`),
+  ),
+];
+
+const ROUTES = readPage("docs/routes.md").spans;
+
+/** Of the commands, lone flags and API routes in a page's sentences and tables. */
 export const mentionFaults = ({ spans }) =>
-  spans
-    .filter((span) => /\b(squall|typhoon|npm|npx) /.test(span))
-    .flatMap((span) => faultsOf(span, parseMention));
+  spans.flatMap((span) => {
+    const [flag] = /^--[a-z][\w-]*/.exec(span) ?? [];
+    if (flag) return FLAGS.includes(flag) ? [] : `no command has ${flag}`;
+    const [route] = /^[A-Z]+ \/api\/[^?\s]*/.exec(span) ?? [];
+    if (route) return ROUTES.includes(route) ? [] : `no route ${route}`;
+    return /\b(squall|typhoon|npm|npx) /.test(span) ? faultsOf(span, parseMention) : [];
+  });

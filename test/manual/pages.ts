@@ -10,19 +10,12 @@ export const PAGES = [
 ];
 
 /** What a block may say that it needs, in a first line such as `# Needs Google Cloud.` It is then parsed, and not run. */
-const NEEDS = [
-  "Google Cloud",
-  "PostgreSQL",
-  "Docker",
-  "a public address",
-  "a package index",
-  "a Typhoon project",
-];
+const NEEDS = ["Google Cloud", "PostgreSQL", "Docker", "a public address", "a Typhoon project"];
 
 const NEED_LINE = /^(?:#|--) Needs (.*)\.\n/;
 
-/** A first line such as `# workflows/report.yml`. */
-const FILE_LINE = /^(?:#|\/\/|--|\{#) ([\w./-]+\.\w+)(?: #\})?\n/;
+/** A first line such as `# workflows/report.yml`, or `# workflows/report.yml, continued`. */
+const FILE_LINE = /^(?:#|\/\/|--|\{#) ([\w./-]+\.\w+)(, continued)?(?: #\})?\n/;
 
 export function readPage(path, markdown = readFileSync(path, "utf8")) {
   const tokens = [];
@@ -34,6 +27,7 @@ export function readPage(path, markdown = readFileSync(path, "utf8")) {
       place: `${path}:${markdown.slice(0, markdown.indexOf(raw)).split("\n").length}`,
       language,
       file: FILE_LINE.exec(text)?.[1],
+      isContinuation: FILE_LINE.exec(text)?.[2] !== undefined,
       text: `${language === "diff" ? text.replace(FILE_LINE, "") : text}\n`,
       isRun: !NEEDS.includes(NEED_LINE.exec(text)?.[1]),
     })),
@@ -43,11 +37,16 @@ export function readPage(path, markdown = readFileSync(path, "utf8")) {
   };
 }
 
-/** The text after a `diff` block's change. The lines that it keeps or removes must stand in the text once. */
-export function patched(text, diff) {
+/** A file's text once a block has written, continued or changed it. `read` gives the text until then. */
+export function textAfter({ language, isContinuation, text }, read) {
+  if (language === "diff") return patched(read(), text);
+  return isContinuation ? read() + text : text;
+}
+
+/** The lines that the diff keeps or removes must stand in the text once. */
+function patched(text, diff) {
   const without = (sign) => diff.replace(new RegExp(`^\\${sign}.*\n`, "gm"), "").replace(/^[-+ ]/gm, "");
   const [before, after] = [without("+"), without("-")];
-  if (before === "") return text + after;
   const parts = `\n${text}`.split(`\n${before}`);
   if (parts.length !== 2)
     throw new Error(`These lines stand ${parts.length - 1} times in the file:\n${before}`);

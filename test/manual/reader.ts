@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { SQUALL } from "../support/cli.ts";
 import { writeFiles } from "../support/project.ts";
-import { patched } from "./pages.ts";
+import { textAfter } from "./pages.ts";
 
 const PRELUDE = readFileSync(new URL("shell.sh", import.meta.url), "utf8");
 
@@ -20,15 +20,16 @@ export async function follow({ blocks }, { folder, session, state = "", program 
   /** By the last block of commands; null if that was not run. */
   let printed = null;
 
-  async function act({ language, file, text, isRun }) {
+  async function act(block) {
+    const { language, file, text, isRun } = block;
     const cwd = noted("folder");
     if (language === "sh") {
       printed = isRun ? await bash(PRELUDE + withCommentsActed(text), { cwd, env }) : null;
     } else if (language === "text") {
       if (printed !== null && !fits(printed, text)) throw new Error(`The commands printed:\n${printed}`);
-    } else if (language === "diff") {
-      writeFiles(cwd, { [file]: patched(readFileSync(join(cwd, file), "utf8"), text) });
-    } else if (file) writeFiles(cwd, { [file]: text });
+    } else if (file) {
+      writeFiles(cwd, { [file]: textAfter(block, () => readFileSync(join(cwd, file), "utf8")) });
+    }
   }
 
   try {
@@ -55,9 +56,10 @@ const withCommentsActed = (script) =>
     .replace(/^(.*\S) +# asks for a password$/gm, "$1 <<< 'a password for the manual'")
     .replace(/^(.*\S) +# exits with (\d)$/gm, "status=0; $1 || status=$?; test $status = $2");
 
-/** Without what differs from run to run: IDs, durations, and the padding that follows from them. */
+/** Without what differs from run to run: IDs, durations, the padding that follows from them, and news of slow tasks. */
 const steady = (text) =>
   text
+    .replace(/^running .*\n/gm, "")
     .replace(/\b[0-9a-f]{16}\b/g, "ID")
     .replace(/\b(\d+ min )?\d+(\.\d)? m?s\b/g, "DURATION")
     .replace(/ +/g, " ")
@@ -65,7 +67,7 @@ const steady = (text) =>
     .trim();
 
 /** In what is shown, `...` stands for any text in its line, or alone in its line for any lines. */
-export function fits(printed, shown) {
+function fits(printed, shown) {
   const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const lines = steady(shown)
     .split("\n")

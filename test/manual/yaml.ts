@@ -1,6 +1,7 @@
 import { parse } from "yaml";
 import { definedConnection, definedConnections } from "../../src/app/connections-file.ts";
 import { Project } from "../../src/app/project.ts";
+import { SchemaFiles } from "../../src/app/rehearsal/schema-files.ts";
 import { formatProblem } from "../../src/model/problem.ts";
 import { makeProject } from "../support/project.ts";
 
@@ -38,7 +39,7 @@ const inTask = (text) => workflowAround(`tasks:\n  shown:\n${indented(text, 4)}`
 /** Where a block belongs, by its keys. The first that fits counts, and the rest must be keys of a workflow. */
 const FRAMES = [
   [has("environments"), (text) => ({ "squall.yml": text })],
-  [has("name", "output"), (text) => componentAround(text)],
+  [has("name", "output"), componentAround],
   [has("name", "tasks"), (text) => ({ "workflows/shown.yml": text })],
   [
     (shown) => /"conn_type"/.test(JSON.stringify(shown)) && !shown.tests,
@@ -64,11 +65,13 @@ function componentAround(text) {
 }
 
 /** The problems of a YAML block, in a project that also has the `others` that its page has shown. */
-export function yamlFaults({ text, file }, others = {}) {
+export function yamlFaults({ text, file }, others) {
   const shown = parse(text, { logLevel: "silent" });
   const files = file ? { [file]: text } : FRAMES.find(([fits]) => fits(shown))[1](text);
   const project = new Project(makeProject({ ...others, ...files }));
   project.environments();
+  const [, owner, dataset] = /^schemas\/(.+)\/(.+)\.yml$/.exec(file) ?? [];
+  if (dataset) new SchemaFiles(project.files).inDataset({ project: owner, dataset });
   for (const id of definedConnections(project) ?? []) {
     const definition = parse(project.files.read("connections.yml"))[id];
     for (const variant of definition.conn_type ? [undefined] : Object.keys(definition))
