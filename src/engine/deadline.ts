@@ -1,3 +1,4 @@
+import type { Clock } from "../ports/clock.ts";
 import { Cancelled } from "./stops.ts";
 
 /** A signal that also aborts once the time is up. `pausedMs` gives a running total of the time that does not count. */
@@ -5,6 +6,7 @@ export function withDeadline(
   outer: AbortSignal,
   ms?: number,
   pausedMs = (): number => 0,
+  clock?: Clock,
 ): { signal: AbortSignal; release(): void } {
   if (ms === undefined) return { signal: outer, release: () => {} };
   const controller = new AbortController();
@@ -16,11 +18,13 @@ export function withDeadline(
     timer = setTimeout(() => (pausedMs() > before ? allow(pausedMs() - before) : expire()), allowedMs);
   };
   allow(Math.max(0, ms));
+  const cancelAlarm = clock?.alarm?.(ms, expire);
   if (outer.aborted) follow();
   if (ms < 0) expire();
   outer.addEventListener("abort", follow);
   const release = (): void => {
     clearTimeout(timer);
+    cancelAlarm?.();
     outer.removeEventListener("abort", follow);
   };
   return { signal: controller.signal, release };

@@ -90,7 +90,12 @@ export async function once(frame: Frame, step: Step): Promise<Outcome> {
 
   const generation = recorded?.generation ?? frame.walk.generation;
   const number = (recorded?.entry.attempt ?? 0) + (recorded?.inFlight || finished ? 0 : 1);
-  const deadline = withDeadline(frame.signal, step.timeoutMs, family.debugger?.pausedMs);
+  const deadline = withDeadline(
+    frame.signal,
+    step.timeoutMs,
+    family.debugger?.pausedMs,
+    family.services.clock,
+  );
   let hasBegun = false;
   const attempt: Attempt = {
     key: step.recovery === "rejoin" ? digest(run.id, generation, frame.address) : "",

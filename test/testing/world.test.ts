@@ -83,6 +83,20 @@ test("the clock reaches SQL and children, and waits take no real time", async ()
   expect(found).toEqual({ clock: PASSED });
 });
 
+test("a timeout cuts a wait short, and only one that would outlast it", async () => {
+  const found = await outcomes(`
+    tasks:
+      short: { function: flow.wait, timeout: 1h, args: { for: 59m } }
+      each:
+        function: flow.loop
+        timeout: 1h
+        args: { items: [1, 2] }
+        tasks: { nap: { function: flow.wait, args: { for: 40m } } }
+    tests:
+      - { name: cut, expect: { failure: { task: each, message: timeout } } }`);
+  expect(found).toEqual({ cut: PASSED });
+});
+
 test("approvals are answered, and a failure is held to its task and message", async () => {
   const found = await outcomes(
     `

@@ -10,12 +10,17 @@ interface Sleeper {
   wake(): void;
 }
 
+const earliest = (sleepers: ReadonlySet<Sleeper>): number =>
+  Math.min(...[...sleepers].map(({ until }) => until));
+
 /**
  * Stands still while there is work, and leaps to the next sleeper's time when there is none. So waits cost no
  * real time, and one branch of a run does not time out while another builds what it waits for.
  */
 export class LeapingClock implements Clock {
   private readonly sleepers = new Set<Sleeper>();
+  /** They cut a leap short, but cause none. */
+  private readonly alarms = new Set<Sleeper>();
   private holds = 0;
   private timer?: NodeJS.Timeout;
   private eventfulAt: number;
@@ -42,6 +47,12 @@ export class LeapingClock implements Clock {
       this.leapOnceStill();
     });
     signal?.throwIfAborted();
+  }
+
+  alarm(ms: number, ring: () => void): () => void {
+    const alarm = { until: this.time + ms, wake: ring };
+    this.alarms.add(alarm);
+    return () => this.alarms.delete(alarm);
   }
 
   /** Time stands still until the function that this gives is called. */
@@ -84,9 +95,11 @@ export class LeapingClock implements Clock {
 
   private leap(): void {
     if (this.sleepers.size === 0) return;
-    const next = Math.min(...[...this.sleepers].map(({ until }) => until));
-    this.time = Math.max(next, this.time + Math.floor((this.time - this.eventfulAt) * OVERSLEEP));
-    for (const sleeper of this.sleepers) if (sleeper.until <= this.time) sleeper.wake();
+    const [next, limit] = [earliest(this.sleepers), earliest(this.alarms)];
+    const overslept = this.time + Math.floor((this.time - this.eventfulAt) * OVERSLEEP);
+    this.time = Math.min(limit, Math.max(next, overslept));
+    const due = next <= limit ? this.sleepers : this.alarms;
+    for (const each of due) if (each.until <= this.time && due.delete(each)) each.wake();
     this.leapOnceStill();
   }
 }
