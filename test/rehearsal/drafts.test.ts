@@ -37,3 +37,17 @@ test("a draft's plan and check show neither a child that is not shared, nor a se
   expect(admins).toContain("Did you mean salary?");
   expect(admins).not.toContain("hunter2");
 });
+
+test("a draft's check finds what its tests name and the project lacks", async () => {
+  const { as } = await serveTeam({});
+  const text = stringify({
+    name: "mine",
+    tasks: { count: query("SELECT 1") },
+    tests: [{ name: "t", tables: { "ds.t": "gone.csv" }, expect: { failure: { task: "cuont" } } }],
+  });
+  const { problems } = await as.editor.ok("POST", "/api/drafts/queries", { text });
+  expect(problems.map(({ cause }) => cause)).toEqual([
+    'There is no file "gone.csv".',
+    'No task is named "cuont".',
+  ]);
+});

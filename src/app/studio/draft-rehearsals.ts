@@ -5,11 +5,12 @@ import { checkQueries } from "../rehearsal/check.ts";
 import { planWith } from "../rehearsal/plan.ts";
 import type { Sight } from "../rehearsal/sight.ts";
 import type { RunCall } from "../runs.ts";
+import { checkTests } from "../testing/check-tests.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Draft } from "./views/workflows.ts";
 import type { WorkflowSet } from "./workflow-set.ts";
 
-/** What is wrong in the SQL of unsaved text, found with no network. None of it stands in the way of a save. */
+/** What is wrong in the SQL and the tests of unsaved text, found with no network. None of it stands in the way of a save. */
 export async function checkDraftQueries(
   set: WorkflowSet,
   workspace: Workspace,
@@ -22,8 +23,10 @@ export async function checkDraftQueries(
     sight,
     others: set.library,
   });
+  const sound = workflow.problems.length === 0 ? workflow.plan : undefined;
+  const inTests = sound ? checkTests(workspace.project, library, sound, { mayView: sight.mayView }) : [];
   const isOwn = ({ file }: Problem): boolean => file in workflow.sources;
-  return { problems: problems.filter(isOwn), unchecked: unchecked.filter(isOwn) };
+  return { problems: [...problems, ...inTests].filter(isOwn), unchecked: unchecked.filter(isOwn) };
 }
 
 export async function planDraft(

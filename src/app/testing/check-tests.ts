@@ -1,6 +1,5 @@
-import { namesIn } from "../../compile/argument.ts";
 import type { Library } from "../../compile/library.ts";
-import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
+import type { Plan } from "../../compile/plan.ts";
 import { Problems } from "../../compile/problems.ts";
 import type { Fixture, WorkflowTest } from "../../compile/workflow-test.ts";
 import { keptNames } from "../../engine/parameters.ts";
@@ -9,14 +8,19 @@ import { ProblemsError } from "../../model/errors.ts";
 import type { Place, Problem } from "../../model/problem.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import { approve } from "../../tasks/flow/approve.ts";
-import { executeWorkflow } from "../../tasks/flow/execute-workflow.ts";
 import type { Project } from "../project.ts";
+import { tasksOf, workflowsWithin } from "../workflows-within.ts";
 import { locateFixture } from "./fixtures.ts";
 import { declaredSchema } from "./input-tables.ts";
 import { connectionsOf } from "./python-stores.ts";
 
 /** What compiling cannot find in tests, as it lies in other files. None of it stops the workflow from running. */
-export function checkTests(project: Project, library: Library, plan: Plan, tests = plan.tests): Problem[] {
+export function checkTests(
+  project: Project,
+  library: Library,
+  plan: Plan,
+  { tests = plan.tests, mayView = (_workflow: string): boolean => true } = {},
+): Problem[] {
   const problems = new Problems();
   const attempt = (at: Place, work: () => unknown): void =>
     problems.attempt(at, () => {
@@ -38,7 +42,10 @@ export function checkTests(project: Project, library: Library, plan: Plan, tests
     for (const { name, at } of test.kept)
       expectName(name, at, [...keptNames(plan), PREVIOUS_TIME], "No run keeps");
 
-    const tasks = tasksWithin(library, plan);
+    const reached = workflowsWithin(library, plan.name);
+    // The names of tasks are not for someone who may not view their workflow.
+    if (!reached.every(({ name }) => name === plan.name || mayView(name))) continue;
+    const tasks = tasksOf(reached);
     const { failure } = test.expect;
     if (failure?.task)
       expectName(
@@ -59,15 +66,4 @@ function fixturesOf({ tables, files, replies, expect }: WorkflowTest): Fixture[]
   return [...tables, ...files, ...replies, ...expect.tables, ...expect.files, ...attachments].flatMap(
     ({ file }) => file ?? [],
   );
-}
-
-/** Its own and its children's. A child whose name is only known in the run may be any workflow. */
-function tasksWithin(library: Library, plan: Plan): Task[] {
-  const tasksOf = (workflows: ReturnType<Library["all"]>): Task[] =>
-    workflows.flatMap((workflow) => (workflow.plan ? allTasks(workflow.plan) : []));
-  const named = tasksOf(library.check(plan.name).workflows);
-  const callsAny = named.some(
-    (task) => task.function === executeWorkflow && namesIn(task.args, "workflow").length === 0,
-  );
-  return callsAny ? tasksOf(library.all()) : named;
 }

@@ -144,7 +144,7 @@ function casesOf(library: Library, { name: workflow, file, plan, sources }: Work
 async function runOnStage(suite: Suite, workflow: string, test: WorkflowTest): Promise<Miss[]> {
   const { project, library, environment, known, signal } = suite;
   const { plan, revision } = library.load(workflow);
-  const problems = checkTests(project, library, plan, [test]);
+  const problems = checkTests(project, library, plan, { tests: [test] });
   if (problems.length > 0) throw new ProblemsError(problems);
   return inTemporaryFolder(async (folder) => {
     const stage = await Stage.open({ project, environment, workflow, test, folder });

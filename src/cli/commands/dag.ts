@@ -7,6 +7,7 @@ import { inProject, JSON_OPTION, type JsonFlag, wholeNumber } from "../invocatio
 import type { SyncFlags } from "../sync.ts";
 import { print, printable, tell, write } from "../terminal.ts";
 import { addSyncOptions, rootOf } from "./remote.ts";
+import { runAndPrintTests } from "./test.ts";
 import { hereOrThere, inEnvironment, onTarget, printTyphoonGrid, REMOTE_ARGUMENT } from "./typhoon-style.ts";
 
 const NAME_OPTION = ["--dag-name <name>", "the workflow"] as const;
@@ -160,6 +161,8 @@ async function build(
 
 const test = (_: unknown, { dagName }: NameFlag, command: Command): Promise<void> =>
   inEnvironment(command, async (workspace) => {
+    if (workspace.project.library().load(dagName).plan.tests.length > 0)
+      return runAndPrintTests(dagName, {}, command);
     const reports = await (await import("../../app/dags-samples.ts")).testDag(workspace, dagName, write);
     if (reports.length === 0) return print(`No tests found for DAG ${dagName}`);
     for (const { task, results } of reports) {

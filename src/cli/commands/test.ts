@@ -19,10 +19,10 @@ export function addTestCommand(program: Command): void {
     .option("-t, --test <name>", "one test, or those with this in their names")
     .option("--junit <file>", "also write a JUnit report")
     .option(...JSON_OPTION)
-    .action(run);
+    .action(runAndPrintTests);
 }
 
-const run = (
+export const runAndPrintTests = (
   workflow: string | undefined,
   { test, junit, json }: TestFlags,
   command: Command,
