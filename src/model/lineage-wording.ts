@@ -78,10 +78,11 @@ function sentencesOf({ links, unknown }: Hop, from: LineageNode, to: LineageNode
   const others = [
     ...listing("rows", (columns) => `Rows shaped by ${columns}`),
     ...listing("inserted", (columns) => `Takes ${columns} as a parameter`),
+    ...listing("written", (columns) => `Writes to ${columns}`),
     ...listing("named", (columns) => `Names ${columns}, to no effect on the result`),
   ];
   const plain =
-    from.kind === "task"
+    from.kind === "task" || from.id === to.id
       ? `Writes ${target}`
       : to.kind === "task"
         ? `Reads ${source}`

@@ -24,11 +24,15 @@ export interface LineageNode {
 
 /**
  * How a column is used, from the closest tie to the loosest. It gives a `value`; it picks, joins, groups or orders
- * `rows`; it is `inserted` into a task as a parameter; its use is `unknown`; or it is only `named`.
+ * `rows`; it is `inserted` into a task as a parameter; its use is `unknown`; it is `written` in a table
+ * that must have it; or it is only `named`.
  */
-export const USES = ["value", "rows", "inserted", "unknown", "named"] as const;
+export const USES = ["value", "rows", "inserted", "unknown", "written", "named"] as const;
 
 export type Use = (typeof USES)[number];
+
+/** The task fails without the column, and passes on nothing of it. */
+export const isDeadEnd = (use: Use): boolean => use === "written" || use === "named";
 
 /** An end with no column is the node's rows. */
 export interface ColumnLink {

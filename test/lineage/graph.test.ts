@@ -41,6 +41,22 @@ function projectOf(workflows, mayView = () => true) {
 }
 
 describe("a column", () => {
+  test("is needed by each task that writes to it and leaves its table standing", async () => {
+    const { breaks } = projectOf({
+      make: { make: into("sales.t", "SELECT order_id AS id, amount FROM raw.orders") },
+      others: {
+        insert: query("INSERT sales.t (amount) VALUES (1)"),
+        update: query("UPDATE sales.t SET id = 0 WHERE TRUE"),
+        append: query("SELECT 2.5 AS amount", { to_table: "sales.t", write: "append" }),
+        load: task("bigquery.load", { table: "sales.t", rows: [{ id: 1, amount: 2 }] }),
+      },
+    });
+    const writers = (...tasks) => tasks.map((name) => `${name}: sales.t > sales.t written`);
+    expect(await breaks("sales.t.amount")).toEqual(writers("insert", "append", "load"));
+    expect(await breaks("sales.t.id")).toEqual(writers("update", "load"));
+    expect(await breaks("raw.orders.amount")).toEqual(["make: raw.orders > sales.t amount>amount"]);
+  });
+
   test("is followed through a temporary table, a view, a copy, a file, a load and a mail", async () => {
     const { breaks, fedBy } = projectOf({
       a_last: {
@@ -192,7 +208,11 @@ describe("a column", () => {
       },
       back: { come: query("INSERT sales.a SELECT y FROM sales.b") },
     });
-    expect(await breaks("sales.a.x")).toEqual(["go: sales.a > sales.b x>y", "come: sales.b > sales.a y>x"]);
+    expect(await breaks("sales.a.x")).toEqual([
+      "come: sales.a > sales.a written",
+      "go: sales.a > sales.b x>y",
+      "come: sales.b > sales.a y>x",
+    ]);
   });
 });
 

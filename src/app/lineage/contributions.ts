@@ -10,7 +10,7 @@ import { lastingEnd, namesOf, ownEnd } from "./ends.ts";
 import type { Families } from "./families.ts";
 import type { Contribution, End, Flow } from "./graph.ts";
 import { type Inserted, mentionsOf, Parameters } from "./parameters.ts";
-import { type EndOf, flowsOfSql, flowsOfViews } from "./sql-flows.ts";
+import { type EndOf, flowOfFilling, flowsOfDml, flowsOfSql, flowsOfViews } from "./sql-flows.ts";
 
 /** What one workflow's rehearsal adds to the graph. */
 export function contributionsOf(steps: readonly Step[], families: Families): Contribution[] {
@@ -70,6 +70,7 @@ class StepReader {
       );
       const flows = [
         ...direct,
+        ...additions(step, touched),
         ...inserted.flatMap((source) => touched.outputs.map((to) => insertion(source, to))),
       ];
       const fed = new Set(flows.flatMap(({ from, to }) => (from.id === to.id ? [] : to.id)));
@@ -141,7 +142,11 @@ class StepReader {
         ? []
         : inputs.flatMap((from) => outputs.map((to) => ({ from, to, links: [], unknown })));
     return {
-      direct: [...flowsOfSql(lineage, endOf, outputs[0] ?? result), ...guessed],
+      direct: [
+        ...flowsOfSql(lineage, endOf, outputs[0] ?? result),
+        ...flowsOfDml(lineage, endOf),
+        ...guessed,
+      ],
       views: flowsOfViews(lineage, endOf, this.tracedViews),
     };
   }
@@ -188,6 +193,21 @@ function passedOn({ task }: Step, { inputs, outputs }: Touched): Flow[] {
   const linksOf = (from: End): Flow["links"] =>
     task.function === wait ? ROWS : task.function === load && isCsv(from) ? "by position" : "by name";
   return inputs.flatMap((from) => outputs.map((to) => ({ from, to, links: linksOf(from) })));
+}
+
+/** A job that adds rows to a table, or replaces a partition, needs the table to have their columns. */
+function additions({ task, effects, schema, sql }: Step, { inputs, written }: Touched): Flow[] {
+  const args = entriesOf(task.args);
+  if (sql !== undefined && !args.has("to_table")) return [];
+  const appends =
+    fixedText(args.get("write")) === "append" ||
+    (task.function === load && !args.has("write") && !args.has("uri"));
+  return effects.flatMap(({ name, action, partition }) => {
+    const table = action !== "read" && (appends || partition) ? written.get(name) : undefined;
+    const columns =
+      namesOf(schema) ?? (task.function === load ? undefined : inputs[0]?.columns) ?? table?.columns;
+    return table && columns ? flowOfFilling(table, columns) : [];
+  });
 }
 
 function insertion({ end: from, columns }: Inserted, to: End): Flow {

@@ -7,6 +7,7 @@ import type {
   LineageFocus,
   LineageNode,
 } from "../../model/lineage.ts";
+import { isDeadEnd } from "../../model/lineage.ts";
 import type { End, Graph } from "./graph.ts";
 
 /** A column of a node. With none it is the node's rows, or with `whole` all of the node. */
@@ -63,8 +64,9 @@ function walk(edges: readonly LineageEdge[], starts: readonly Place[], direction
   for (const place of places.values()) {
     const distance = place.distance + 1;
     for (const edge of edgesAt.get(place.node) ?? []) {
-      const links = linksFrom(place, edge, direction);
-      if (links.length === 0 && !place.whole) continue;
+      const links = linksFrom(place, edge, direction, place.distance === 0);
+      const onlyWrites = edge.links.length > 0 && edge.links.every(({ use }) => use === "written");
+      if (links.length === 0 && (!place.whole || onlyWrites)) continue;
       const hop = hops.get(edge) ?? { distance, links: new Map() };
       hops.set(edge, hop);
       const node = edge[direction.far];
@@ -75,17 +77,23 @@ function walk(edges: readonly LineageEdge[], starts: readonly Place[], direction
         else if (!hop.links.has(key)) hop.links.set(key, { ...link, indirect: true });
         const indirect = place.indirect || link.use !== "value";
         if (link.use === "unknown") reach({ node, whole: true }, distance);
-        else if (link.use !== "named") reach({ node, column: link[direction.far], indirect }, distance);
+        else if (!isDeadEnd(link.use)) reach({ node, column: link[direction.far], indirect }, distance);
       }
     }
   }
   return [...hops].map(([edge, { distance, links }]) => ({ ...edge, distance, links: [...links.values()] }));
 }
 
-function linksFrom({ column, whole }: Place, edge: LineageEdge, { near }: Direction): ColumnLink[] {
+function linksFrom(
+  { column, whole }: Place,
+  edge: LineageEdge,
+  { near }: Direction,
+  isFocus: boolean,
+): ColumnLink[] {
   if (whole) return [];
-  const links = edge.links.filter(
-    (link) => sameName(link[near] ?? "", column ?? "") && (near === "from" || link.use !== "named"),
-  );
+  // A writer minds a change to the table, and not one to the values that others put in it.
+  const counts = ({ use }: ColumnLink): boolean =>
+    near === "to" ? !isDeadEnd(use) : use !== "written" || isFocus;
+  const links = edge.links.filter((link) => sameName(link[near] ?? "", column ?? "") && counts(link));
   return edge.unknown ? [...links, { [near]: column, use: "unknown" }] : links;
 }

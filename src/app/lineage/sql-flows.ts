@@ -27,6 +27,21 @@ export function flowsOfSql({ links, named, reads }: Lineage, endOf: EndOf, outpu
   });
 }
 
+/** From a table to itself, for a task that writes to these columns and leaves the table's layout as it is. */
+export const flowOfFilling = (table: End, columns: readonly string[]): Flow => ({
+  from: table,
+  to: table,
+  links: [...new Set(columns)].map((from) => ({ from, use: "written" })),
+});
+
+export const flowsOfDml = ({ filled }: Lineage, endOf: EndOf): Flow[] =>
+  [...byHolder(filled, (spot) => spot)].map(([holder, spots]) =>
+    flowOfFilling(
+      endOf(holder),
+      spots.flatMap(({ column }) => column ?? []),
+    ),
+  );
+
 /** Those into each view that the SQL reads, and so on down. `seen` holds the views that need no tracing. */
 export function flowsOfViews({ reads }: Lineage, endOf: EndOf, seen: Set<string>): Flow[] {
   return reads.flatMap(({ name, columns, view }) => {

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import type { Library, WorkflowFile } from "../../compile/library.ts";
+import type { Library } from "../../compile/library.ts";
 import type { Step } from "../rehearsal/findings.ts";
+import { RehearsalMemory } from "../rehearsal/memory.ts";
 import { rehearseAmong } from "../rehearsal/project.ts";
 import type { Sight } from "../rehearsal/sight.ts";
 import type { Workspace } from "../workspace.ts";
@@ -10,39 +11,42 @@ import { type Contribution, Graph } from "./graph.ts";
 
 export interface LineageScope {
   readonly workspace: Workspace;
-  /** The files at one moment. What is found in them is kept for no longer than this object is. */
+  /** The files at one moment. */
   readonly library: Library;
   /** A workflow that the caller may not view is not even rehearsed. */
   readonly sight: Sight;
 }
 
-/** Tables can change while the files do not, so a graph is kept only for this many times as long as it took. */
+/** Tables can change while the files do not, so what is found is kept only for this many times as long as it took. */
 const KEPT_FOR = 30;
 
-interface Survey {
-  readonly workspace: Workspace;
-  /** All that sets one caller's graph apart from another's. */
-  readonly sight: string;
-  readonly graph: Promise<Graph>;
-  staleAt: number;
+/** What has been found for one sight of a workspace. */
+class Survey {
+  staleAt = Number.POSITIVE_INFINITY;
+  readonly memory = new RehearsalMemory();
+  readonly families = new WeakMap<readonly Step[], Families>();
+  readonly contributions = new WeakMap<readonly Step[], Contribution[]>();
+  readonly graphs = new WeakMap<Library, Promise<Graph>>();
 }
 
-const surveys = new WeakMap<Library, Survey[]>();
+/** By all that sets one caller's graph apart from another's. */
+const surveys = new WeakMap<Workspace, Map<string, Survey>>();
 
 export async function graphOf(scope: LineageScope): Promise<Graph> {
   const { workspace, library } = scope;
   const { environment, mayView } = scope.sight;
-  const files = library.all().filter(({ name }) => mayView(name));
-  const sight = JSON.stringify([files.map(({ file }) => file), [...environment.parameters.keys()]]);
+  const hidden = library.all().flatMap(({ name, file }) => (mayView(name) ? [] : file));
+  const sight = JSON.stringify([hidden, [...environment.parameters.keys()]]);
   const started = performance.now();
-  const fresh = (surveys.get(library) ?? []).filter(({ staleAt }) => started < staleAt);
-  const known = fresh.find((each) => each.workspace === workspace && each.sight === sight);
-  if (known) return known.graph;
-  const survey = { workspace, sight, graph: build(scope, files), staleAt: Number.POSITIVE_INFINITY };
-  surveys.set(library, [...fresh, survey]);
+  const fresh = new Map([...(surveys.get(workspace) ?? [])].filter(([, { staleAt }]) => started < staleAt));
+  const isNew = !fresh.has(sight);
+  const survey = fresh.get(sight) ?? new Survey();
+  surveys.set(workspace, fresh.set(sight, survey));
+  const building = survey.graphs.get(library) ?? build(scope, survey);
+  survey.graphs.set(library, building);
   try {
-    const graph = await survey.graph;
-    survey.staleAt = started + KEPT_FOR * (performance.now() - started);
+    const graph = await building;
+    if (isNew) survey.staleAt = started + KEPT_FOR * (performance.now() - started);
     return graph;
   } catch (error) {
     survey.staleAt = started;
@@ -50,12 +54,18 @@ export async function graphOf(scope: LineageScope): Promise<Graph> {
   }
 }
 
-async function build(
-  { workspace, library, sight }: LineageScope,
-  files: readonly WorkflowFile[],
-): Promise<Graph> {
+/** Makes each rehearsal's `T` once, however many graphs it goes into. */
+function oncePerRehearsal<T>(known: WeakMap<readonly Step[], T>, steps: readonly Step[], make: () => T): T {
+  const made = known.get(steps) ?? make();
+  known.set(steps, made);
+  return made;
+}
+
+async function build({ workspace, library, sight }: LineageScope, survey: Survey): Promise<Graph> {
+  const files = library.all().filter(({ name }) => sight.mayView(name));
   const plans = new Map(files.map(({ name, plan }) => [name, plan]));
-  const familiesIn = (steps: readonly Step[]): Families => new Families(steps, plans);
+  const familiesIn = (steps: readonly Step[]): Families =>
+    oncePerRehearsal(survey.families, steps, () => new Families(steps, plans));
   const aliasesIn = (steps: readonly Step[]) => {
     const families = familiesIn(steps);
     return (name: string): string => families.of(name).id;
@@ -64,8 +74,15 @@ async function build(
     const untraced = { workflow: name, reason: `${file} has problems, which squall check lists` };
     return problems.length > 0 ? [{ callers: [], flows: [], untraced }] : [];
   });
-  for (const steps of await rehearseAmong(workspace, files, { library, sight, aliasesIn })) {
-    contributions.push(...contributionsOf(steps, familiesIn(steps)));
+  for (const steps of await rehearseAmong(workspace, files, {
+    library,
+    sight,
+    aliasesIn,
+    memory: survey.memory,
+  })) {
+    contributions.push(
+      ...oncePerRehearsal(survey.contributions, steps, () => contributionsOf(steps, familiesIn(steps))),
+    );
     await setImmediate();
   }
   return new Graph(contributions);

@@ -6,6 +6,7 @@ import { type Built, BuiltTables } from "./built-tables.ts";
 import type { Step } from "./findings.ts";
 import type { RehearsalOptions } from "./frame.ts";
 import { rehearse } from "./index.ts";
+import type { Offer, RehearsalMemory } from "./memory.ts";
 import type { Relation, World } from "./world.ts";
 import { inWorld, type Reach } from "./worlds.ts";
 
@@ -16,17 +17,18 @@ export interface Among extends Pick<RehearsalOptions, "library" | "sight" | "unt
   /** Those that may build the tables which the workflows read. By default, `library`. */
   readonly others?: Library;
   readonly reach?: Reach;
+  readonly memory?: RehearsalMemory;
   /** Gives the tables of one rehearsal second names, under which a writer and a reader may also meet. */
   readonly aliasesIn?: (steps: readonly Step[]) => (name: string) => string;
 }
 
-type Subject = Pick<WorkflowFile, "name" | "plan" | "problems">;
+type Subject = Pick<WorkflowFile, "name" | "file" | "plan" | "problems">;
 
 /** Rehearses every path of each workflow. A table that is not there is taken as another workflow builds it. */
 export function rehearseAmong(
   workspace: Workspace,
   workflows: readonly Subject[],
-  { others, aliasesIn, reach = "offline", ...options }: Among,
+  { others, aliasesIn, memory, reach = "offline", ...options }: Among,
 ): Promise<Step[][]> {
   const { library, sight } = options;
   const now = workspace.clock.now();
@@ -41,10 +43,14 @@ export function rehearseAmong(
       const relations = offersFor(subject, name).map(({ relation }) => relation);
       return relations.findLast(({ definition }) => definition) ?? relations.at(-1);
     };
-    const walk = async (subject: Subject, world = stored): Promise<void> => {
+    const walk = async (subject: Subject, offer?: Offer): Promise<void> => {
       const { plan, problems } = subject;
       const own = workflows.includes(subject) ? options : { library, sight, wantsDryRun: () => false };
-      const steps = plan ? await rehearse({ plan, problems }, { ...own, world, now }) : [];
+      const work = async (likest?: Offer): Promise<Step[]> => {
+        const world = likest ? withBuilt(stored, likest) : stored;
+        return plan ? rehearse({ plan, problems }, { ...own, world, now }) : [];
+      };
+      const steps = await (memory?.recall(library, subject, offer, work) ?? work(offer));
       const alias = aliasesIn?.(steps);
       done.set(subject, { steps, alias });
       built.put(subject, steps, alias);
@@ -75,10 +81,7 @@ export function rehearseAmong(
       );
       if (!/[{"]/.test(offer) || offer === offered.get(subject)) return isChanged;
       offered.set(subject, offer);
-      await walk(
-        subject,
-        withBuilt(stored, (name) => likest(subject, name)),
-      );
+      await walk(subject, (name) => likest(subject, name));
       return true;
     };
     for (let round = 0, isChanged = true; isChanged && round < MOST_ROUNDS; round++) {
@@ -96,7 +99,7 @@ function mayBuild({ sources }: WorkflowFile, tables: readonly string[]): boolean
   return Object.values(sources).some((text) => words.some((word) => text.includes(word)));
 }
 
-function withBuilt(world: World, likest: (name: string) => Relation | undefined): World {
+function withBuilt(world: World, likest: Offer): World {
   const asBuilt = (name: TableName): Relation | undefined => {
     const found = likest(formatTableName(name));
     return (

@@ -13,9 +13,13 @@ export interface Lineage {
   readonly links: readonly Link[];
   /** The columns without which the script would not bind, whether or not they bear on a result. */
   readonly named: readonly Spot[];
+  /** The columns that DML sets, which its table must have. */
+  readonly filled: readonly Spot[];
   /** The tables, views and wildcards that it reads. A view's own lineage is traced when asked for. */
   readonly reads: readonly { readonly name: string; readonly columns: Schema; view?(): Lineage }[];
 }
+
+const FILLING: readonly Action["kind"][] = ["insert", "update", "merge"];
 
 /** The lineage of a script's statements, which must be known to bind. Their order does not count, as a loop can undo it. */
 export function traceScript(statements: readonly BoundStatement[]): Lineage {
@@ -43,6 +47,9 @@ export function traceScript(statements: readonly BoundStatement[]): Lineage {
       .filter(({ to }) => !isLocal(to.holder))
       .flatMap(({ to, sources }) => outside(sources).map((source) => ({ ...source, to }))),
     named: outside(named).flatMap(({ from, role }) => (role === "value" && from.column ? from : [])),
+    filled: statements
+      .flatMap(({ action }, index) => (FILLING.includes(action.kind) && traced[index]?.written) || [])
+      .filter(({ holder }) => !isLocal(holder)),
     reads: [...met]
       .filter(([name]) => !isLocal(name))
       .map(([name, { table, view }]) => ({

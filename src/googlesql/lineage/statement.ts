@@ -27,8 +27,15 @@ export interface BoundStatement {
 /** Stands for all that decides which of a script's statements run. */
 export const CONTROL: Spot = { holder: variableHolder("`control") };
 
+interface Traced {
+  readonly links: Link[];
+  readonly named: Spot[];
+  /** Whether or not anything that is read feeds them. */
+  readonly written: Spot[];
+}
+
 /** The links that one statement makes, and the columns that it names. `next` is the step after it. */
-export function traceStatement(statement: BoundStatement, next?: Action): { links: Link[]; named: Spot[] } {
+export function traceStatement(statement: BoundStatement, next?: Action): Traced {
   const reader = new StatementReader(statement);
   reader.read(statement.action, next);
   return reader.finish();
@@ -101,7 +108,7 @@ class StatementReader {
     }
   }
 
-  finish(): { links: Link[]; named: Spot[] } {
+  finish(): Traced {
     const kept = new Definitions(this.trees);
     // The binder folds a variable into a constant, as for LIMIT. It may then bear on anything.
     const folded = this.named.filter(({ variable }) => variable && !kept.holds(variable));
@@ -114,7 +121,8 @@ class StatementReader {
       .filter((value) => [...columnsOf(value)].every((column) => kept.holds(column)))
       .map((of) => ({ of, part: [] }));
     const questions = [...kept.named(), ...discarded].map((each) => ({ ...each, role: "value" as const }));
-    return { links, named: trace(questions, kept).map(({ from }) => from) };
+    const written = this.writes.flatMap(({ to }) => (to.column ? to : []));
+    return { links, named: trace(questions, kept).map(({ from }) => from), written };
   }
 
   private query(query: Query): Relation {

@@ -1,5 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Hop, Lineage, LineageNode } from "../../model/lineage.ts";
+import { isDeadEnd } from "../../model/lineage.ts";
 
 export const CARD = { width: 196, header: 46, row: 22, foot: 6 } as const;
 export const LABEL = { width: 104, height: 30 } as const;
@@ -91,8 +92,11 @@ function marksOf({ focus }: Lineage, hops: readonly Hop[]): Map<string, Mark> {
   put(focus.node ?? "", focus.column, "value");
   for (const { from, to, links } of hops) {
     for (const link of links) {
-      const mark =
-        link.use === "named" ? "named" : link.use === "value" && !link.indirect ? "value" : "shapes";
+      const mark = isDeadEnd(link.use)
+        ? "named"
+        : link.use === "value" && !link.indirect
+          ? "value"
+          : "shapes";
       put(from, link.from, mark);
       put(to, link.to, mark);
     }
@@ -137,7 +141,7 @@ function linesBetween(from: Card, to: Card, hops: readonly Hop[], route: readonl
   });
   const followed = hops
     .flatMap(({ links }) => links)
-    .filter((link) => link.from !== undefined && link.use !== "named" && link.use !== "unknown")
+    .filter((link) => link.from !== undefined && !isDeadEnd(link.use) && link.use !== "unknown")
     .map(
       (link): Line => ({
         ...line(link.from, link.to),
