@@ -18,7 +18,8 @@ import {
 import { type ReactNode, use, useEffect, useMemo, useState } from "react";
 import { Empty } from "../../components/states.tsx";
 import { nodeAt, type Node as YamlNode } from "../../yaml/tree.ts";
-import { TaskBreakpoint } from "../debug/breakpoint-toggle.tsx";
+import { TaskBreakpoint, useSavedName } from "../debug/breakpoint-toggle.tsx";
+import { useDebugging } from "../debug/debugging.ts";
 import { RevealedContext, useEditor, useRoot } from "../draft/context.ts";
 import { SETTLE_MS } from "../draft/use-problems.ts";
 import { useProblemsAt } from "../fields/frame.tsx";
@@ -96,6 +97,7 @@ function Graph(): ReactNode {
         <Background gap={20} />
         <Controls showInteractive={false} />
         <KeepCentred width={width} />
+        <FollowPause boxes={boxes} />
       </ReactFlow>
       {chosen && (
         <aside aria-label="Chosen task" className={classes.details}>
@@ -119,6 +121,28 @@ function KeepCentred({ width }: { width: number }): ReactNode {
     void setViewport({ x: (room - width * zoom) / 2, y: getViewport().y || MARGIN, zoom });
   }, [room, width, setViewport, getViewport]);
   return <div ref={ref} />;
+}
+
+/** Brings the task at which the debugger stands into view, if it is not. `KeepCentred` sees to the sides. */
+function FollowPause({ boxes }: { boxes: readonly Box[] }): ReactNode {
+  const workflow = useSavedName();
+  const name = useDebugging().pause?.stack.findLast((frame) => frame.workflow === workflow)?.task;
+  const top = topOf(name, boxes);
+  const { ref, height: room } = useElementSize();
+  const { setViewport, getViewport } = useReactFlow();
+  useEffect(() => {
+    if (top === undefined || room === 0) return;
+    const { x, y, zoom } = getViewport();
+    const shown = y + top * zoom;
+    if (shown < 0 || shown > room - 3 * MARGIN) void setViewport({ x, y: room / 3 - top * zoom, zoom });
+  }, [top, room, setViewport, getViewport]);
+  return <div ref={ref} style={{ position: "absolute", insetBlock: 0 }} />;
+}
+
+/** A nested task's place is given within its parent's. */
+function topOf(name: string | null | undefined, boxes: readonly Box[]): number | undefined {
+  const box = boxes.find(({ task }) => task.name === name);
+  return box && box.y + (topOf(box.parent?.name, boxes) ?? 0);
 }
 
 /** The steps, and beside them the tasks that follow a failure. */
