@@ -115,7 +115,11 @@ export function describeEstimate({ bytesProcessed, cost }: Estimate): string {
   return formatBytes(bytesProcessed) + (cost ? `, ${formatDollars(cost)}` : "");
 }
 
-export const describeInterval = ({ start, end, timezone }: NonNullable<RunPlan["interval"]>): string =>
+export const describeInterval = ({
+  start,
+  end,
+  timezone,
+}: Record<"start" | "end", string | number> & { timezone: string }): string =>
   `Its interval is from ${formatZoned(start, timezone)} to ${formatZoned(end, timezone)}.`;
 
 export function describeTotal({ bytesProcessed, cost, unestimated }: RunPlan): string {
