@@ -28,6 +28,9 @@ export function addInitCommand(program: Command): void {
         print(`Project created in ${root}`);
         const opening = /^(samples|examples)$/.test(template) ? "Its sample data is synthetic. Try:" : "Try:";
         print([opening, `cd ${directory}`, ...firstSteps].join("\n  "));
+        const tutorial = (await import("../../app/project-folder.ts")).packageFile("docs", "tutorial.md");
+        if (template === "samples")
+          print(`To write, check, plan and test a workflow of your own, follow ${tutorial}`);
       },
     );
 }
