@@ -172,9 +172,9 @@ export interface Decision {
 /** `ignored` is a failure that `on_error` let pass. An entry stays `running` when its process dies. */
 export type EntryStatus = "running" | "succeeded" | "failed" | "ignored" | "cancelled";
 
-/** Something that a task wrote, for a person to find. */
+/** Something that a task wrote or sent, for a person to find. */
 export interface Output {
-  readonly kind: "table" | "view" | "temporary table" | "file";
+  readonly kind: "table" | "view" | "temporary table" | "file" | "mail";
   readonly name: string;
   readonly rows?: number;
   readonly bytes?: number;
