@@ -16,6 +16,7 @@ import type { Family, Frame, Walk } from "./context.ts";
 import { blockedBy, willGoOn } from "./create.ts";
 import { SessionDebugger } from "./debugger/debugger.ts";
 import { whileHolding } from "./heartbeat.ts";
+import { describeIntervalAt } from "./interval.ts";
 import { walkWithHandlers } from "./on-failure.ts";
 import { keptNames, readKept, rootScope, showValues, startingValues } from "./parameters.ts";
 import { sessionFor, startPython } from "./python/start.ts";
@@ -212,6 +213,9 @@ async function begin(
     : "Started";
   const worker = family.host?.team?.name;
   recorder.log("info", "", worker ? `${how}, on ${worker}.` : `${how}.`);
+  const isSetByHand = state.executionTime !== undefined && !run.tick && !state.alone;
+  const interval = isSetByHand && describeIntervalAt(plan, time);
+  if (interval) recorder.log("warning", "", interval);
   return rootScope(plan, values, kept, { ...plan, workflow: plan.name, number: run.number, time });
 }
 
