@@ -77,6 +77,18 @@ describe.each([
   });
 });
 
+test("a transfer says what the new owner lacks to keep a schedule going", async () => {
+  const { admin, trusted } = await teamWithCrm();
+  await create(trusted, workflow("job", callCrm(), HOOKED));
+  await trusted.ok("PUT", "/api/schedules/job", { on: true });
+  const giveTo = async (owner) =>
+    (await admin.ok("POST", "/api/admin/workflows", { workflows: ["job"], owner })).notice;
+  expect(await giveTo("other")).toContain(
+    "job is switched on in local. The connection crm in local is not open to other.",
+  );
+  expect(await giveTo("nightly")).toBeUndefined();
+});
+
 test("an edit lock stops every change, an admin's too, and each workflow is answered for", async () => {
   const { admin, trusted, administer } = await teamWithCrm({
     "workflows/loose.yml": workflow("loose", select()),

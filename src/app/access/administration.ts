@@ -3,6 +3,7 @@ import { type Account, type Actor, hasRole, type WorkflowAccess } from "../../mo
 import { explain, SquallError, UsageError } from "../../model/errors.ts";
 import { formatCount } from "../../model/units.ts";
 import type { Studio } from "../studio/studio.ts";
+import { requireToRunUnattended } from "./checks.ts";
 import { findAccount } from "./colleagues.ts";
 import { UNOWNED } from "./policy.ts";
 import type { Administration, AdministrationResult } from "./views.ts";
@@ -42,8 +43,28 @@ export async function administer(
       errors.push({ workflow, error: explain(error) });
     }
   }
-  const notice = owner && transfers.length > 0 ? await announce(studio, admin, owner, transfers) : undefined;
-  return { changed, errors, notice };
+  if (!owner || transfers.length === 0) return { changed, errors };
+  const notices = [
+    ...(await obstaclesAfter(studio, transfers)),
+    await announce(studio, admin, owner, transfers),
+  ];
+  return { changed, errors, notice: notices.filter(Boolean).join("\n") || undefined };
+}
+
+/** A schedule that its new owner cannot run would otherwise show that only at its next tick. */
+async function obstaclesAfter(studio: Studio, transfers: readonly Transfer[]): Promise<string[]> {
+  const obstacles: string[] = [];
+  for (const { workflow } of transfers) {
+    for (const { on, environment } of await studio.stores.switchboard.list({ workflow })) {
+      try {
+        if (on) await requireToRunUnattended(studio.workspace(environment), workflow);
+      } catch (error) {
+        if (!(error instanceof SquallError)) throw error;
+        obstacles.push(`${workflow} is switched on in ${environment}. ${explain(error)}`);
+      }
+    }
+  }
+  return obstacles;
 }
 
 async function newOwner({ stores }: Studio, name: string): Promise<Account> {

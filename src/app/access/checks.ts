@@ -63,6 +63,10 @@ export function requireToStandIn(
 /** Its runs will be its owner's, so both must be able to make them. */
 export async function requireToSwitchOn(pass: Pass, workspace: Workspace, workflow: string): Promise<void> {
   requireToStandIn(pass, workspace, workflow);
+  await requireToRunUnattended(workspace, workflow);
+}
+
+export async function requireToRunUnattended(workspace: Workspace, workflow: string): Promise<void> {
   const owner = await ownersPass(workspace, workflow);
   if (!owner) return;
   requireToStart(owner, workspace, workflow);

@@ -31,7 +31,7 @@ export interface Administration {
 export interface AdministrationResult {
   readonly changed: readonly string[];
   readonly errors: readonly { readonly workflow: string; readonly error: string }[];
-  /** Why those concerned could not be told of a transfer by mail. */
+  /** After a transfer: the schedules that the new owner cannot run, and why nobody could be told by mail. */
   readonly notice?: string;
 }
 
