@@ -18,7 +18,12 @@ const SCHEMA_FILES = ["workflow.schema.json", "project.schema.json"];
 
 /** Each template, with the commands to try first in it. */
 const TEMPLATES: Readonly<Record<string, readonly string[]>> = {
-  samples: ["squall run quickstart_003"],
+  samples: [
+    "squall check --queries",
+    "squall plan quickstart_003 --summary",
+    "squall run quickstart_003",
+    "squall test",
+  ],
   examples: [
     "squall run monthly_ranking --execution-date 2016-03-01T07:00",
     "squall outbox show",
