@@ -10,7 +10,7 @@ from typing import Any
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 NO_FOLDER = -1
-# By audit event: where each path that it changes stands among its arguments, and where that path's `dir_fd` does.
+# By audit event: the places among its arguments of each path that it changes, and of that path's `dir_fd`.
 CHANGES = {
     "os.mkdir": ((0, 2),),
     "os.remove": ((0, 1),),
@@ -48,9 +48,9 @@ def refuse_writes(home: str) -> None:
         for path in (os.path.realpath(os.fsdecode(path)) for path in paths if not isinstance(path, int)):
             if path.startswith(inside) and not (event == "os.mkdir" and os.path.isdir(path)):
                 raise PermissionError(
-                    f"{path.removeprefix(inside)} cannot be written, since it is in a read-only copy of the project "
-                    "that the database holds. Use an absolute path, the tempfile module, or a connection "
-                    "whose folder is not among the project's files."
+                    f"{path.removeprefix(inside)} cannot be written, since it is in a read-only copy of "
+                    "the project that the database holds. Use an absolute path, the tempfile module, or a "
+                    "connection whose folder is not among the project's files."
                 )
 
     sys.addaudithook(audit)

@@ -28,7 +28,7 @@ class Store:
         self._connections: dict[str, Any] = payload.get("connections", {})
 
     def locate(self, path: str) -> str:
-        """A connection's path. In a copy of the project, what the copy lacks is in the process's own folder."""
+        """A connection's path. What a copy of the project lacks is in the process's own folder."""
         is_as_given = self.root == self.home or path == "" or path.startswith((":memory:", "md:", "file:"))
         return path if is_as_given or os.path.exists(path) else os.path.join(self.root, path)
 

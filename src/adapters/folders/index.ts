@@ -8,6 +8,8 @@ import { hasCode, orAbsent, replaceFile, syncFolder } from "./disk.ts";
 
 /** Holds files until they are whole. No bucket's name starts with a dot, so nothing lists it. */
 const INCOMING = ".incoming";
+/** Putting a new file in place changes its ctime a moment after its mtime. */
+const OWN_WRITE_MS = 1000;
 
 /** Buckets as folders, and objects as plain files at `directory/BUCKET/PATH`. Links are never followed. */
 export function openFolderStore(options: { directory: string; buckets?: string[] }): ObjectStore {
@@ -100,7 +102,9 @@ class FolderStore implements ObjectStore {
 
   private async describe(uri: StorageUri): Promise<StoredObject | undefined> {
     const stats = await orAbsent(lstat(this.fileOf(uri)));
-    return stats?.isFile() ? { uri, bytes: stats.size, updatedAt: stats.mtime.toISOString() } : undefined;
+    if (!stats?.isFile()) return undefined;
+    const arrival = stats.ctimeMs - stats.mtimeMs > OWN_WRITE_MS && { arrivedAt: stats.ctimeMs };
+    return { uri, bytes: stats.size, updatedAt: stats.mtime.toISOString(), ...arrival };
   }
 
   private async *walk(prefix: StorageUri, folder: string): AsyncIterable<StoredObject> {
