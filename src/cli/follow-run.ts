@@ -75,9 +75,8 @@ function printSummary(run: Run, outputs: readonly Output[]): void {
     print(`  ${kind.padEnd(5)}  ${oneLine(name)}${size ? `  ${paint("dim", size)}` : ""}`);
   }
   if (results.length > OUTPUTS_SHOWN) print(`  and more: squall runs show ${run.id}${envFlag(run)}`);
-  const [table, file] = [false, true].map((isFile) =>
-    results.find(({ kind }) => (kind === "file") === isFile),
-  );
+  const table = results.find(({ kind }) => kind !== "file" && kind !== "mail");
+  const file = results.find(({ kind }) => kind === "file");
   const hints = [
     table && `squall table show ${shellWord(table.name)}`,
     file && `squall storage cat ${shellWord(file.name)}`,

@@ -40,7 +40,7 @@ export function describeSuccess(
     usage && `${formatBytes(usage.bytesProcessed)} processed`,
     outputs.length > 3
       ? `wrote ${formatCount(outputs.length, "file")}`
-      : outputs.map(({ name }) => `wrote ${name}`),
+      : outputs.map(({ kind, name }) => `${kind === "mail" ? "sent" : "wrote"} ${name}`),
     Object.keys(assigned).map((name) => `set ${name}`),
   ].flat();
   return ["Succeeded", facts.filter(Boolean).join(", ")].filter(Boolean).join(": ").concat(".");

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { runOutputs } from "../../src/app/history.ts";
 import { listMail } from "../../src/app/outbox.ts";
 import { gate, query } from "../engine/workflows.ts";
 import { squall, squallJson, start } from "../support/cli.ts";
@@ -49,7 +50,12 @@ test("a result is an escaped table, and its attachments hold no formula", async 
     },
     { var_title: "string" },
   );
-  succeeded(await project.go({ var_title: "../<rows/>" }));
+  const run = await project.go({ var_title: "../<rows/>" });
+  succeeded(run);
+  expect(await runOutputs(project.workspace, run)).toContainEqual({
+    kind: "mail",
+    name: '"Report" to ann@example.com',
+  });
   const [{ html, attachments }] = project.mails;
   expect(html).toMatch(
     /^<h1>..\/&lt;rows\/&gt;<\/h1><table.*>&lt;b&gt;Zoë &amp; &quot;co&quot;&lt;\/b&gt;<.*<\/table>\n<p>Regards/s,

@@ -42,7 +42,7 @@ export const runSummary = z.object({ ...run.shape, childCount: z.int() }).meta({
 
 export const output = z
   .object({
-    kind: z.enum(["table", "view", "temporary table", "file"]),
+    kind: z.enum(["table", "view", "temporary table", "file", "mail"]),
     name: z.string(),
     rows: z.number().optional(),
     bytes: z.number().optional(),

@@ -89,9 +89,17 @@ export const sendEmail = defineFunction({
     };
     const caller = { ...context.caller, beforeSending: context.beginEffect };
     context.log("info", await context.mailer.send(mail, caller));
-    return { output: booleanValue(true), rows: totals[0] };
+    return {
+      output: booleanValue(true),
+      outputs: [{ kind: "mail", name: describeMail({ ...args, subject: headers.subject }) }],
+    };
   },
 });
+
+export function describeMail({ subject, to, cc = [], bcc = [] }: Args): string {
+  const recipients = [to, cc, bcc].flat(2).map(({ address }) => address);
+  return `"${subject}" to ${recipients.join(", ")}`;
+}
 
 function headersOf({ connection, subject, ...args }: Args, { id, scrub }: TaskContext): Mail {
   const [to = [], cc = [], bcc = []] = [args.to, args.cc, args.bcc].map((lists) => lists?.flat());

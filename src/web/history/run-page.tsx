@@ -1,13 +1,5 @@
 import { Anchor, Button, Group, Paper, Table, Tabs, Text } from "@mantine/core";
-import {
-  IconEye,
-  IconFile,
-  IconPackage,
-  IconPencil,
-  IconSearchOff,
-  IconTable,
-  IconVariable,
-} from "@tabler/icons-react";
+import { IconPackage, IconPencil, IconSearchOff, IconVariable } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, useParams } from "react-router";
 import type { Run } from "../../model/run.ts";
@@ -16,12 +8,13 @@ import type { RunDetail } from "../../server/api-types.ts";
 import { RequestError } from "../api/client.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Facts } from "../components/facts.tsx";
-import { Listing, NameCell } from "../components/listing.tsx";
+import { Listing } from "../components/listing.tsx";
+import { OutputName } from "../components/output-name.tsx";
 import { Page } from "../components/page.tsx";
 import { Empty, Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { formatTime } from "../components/time-ago.tsx";
-import { editorLink, historyLink, outputLink, runLink } from "../links.ts";
+import { editorLink, historyLink, runLink } from "../links.ts";
 import { Approvals } from "../unattended/approvals.tsx";
 import { Occasion } from "../unattended/occasion.tsx";
 import { RunActions, StopNotice } from "./run-actions.tsx";
@@ -29,8 +22,6 @@ import { RunLog } from "./run-log.tsx";
 import { RunTasks } from "./run-tasks.tsx";
 import { useNow } from "./use-now.ts";
 import { durationOf, formatCost, formatValue } from "./wording.ts";
-
-const OUTPUT_ICONS = { table: IconTable, "temporary table": IconTable, view: IconEye, file: IconFile };
 
 export function RunPage(): ReactNode {
   const { id = "" } = useParams();
@@ -133,14 +124,16 @@ function Outputs({ run }: { run: Run }): ReactNode {
             <Empty
               icon={IconPackage}
               title="Nothing written"
-              description="The tables and files that a run and its children write show up here."
+              description="The tables, files and mail of a run and its children show up here."
             />
           </Paper>
         ) : (
           <Listing columns={{ Kind: 160, Written: 160 }}>
             {outputs.map((output) => (
               <Table.Tr key={output.name}>
-                <NameCell icon={OUTPUT_ICONS[output.kind]} to={outputLink(output)} name={output.name} />
+                <Table.Td>
+                  <OutputName output={output} />
+                </Table.Td>
                 <Table.Td c="dimmed">{output.kind}</Table.Td>
                 <Table.Td c="dimmed">
                   {output.bytes !== undefined

@@ -1,0 +1,45 @@
+import { Anchor, Group, Text } from "@mantine/core";
+import { IconEye, IconFile, IconMail, IconTable } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import type { Output } from "../../model/run.ts";
+import { outputLink } from "../links.ts";
+
+const ICONS = {
+  table: IconTable,
+  "temporary table": IconTable,
+  view: IconEye,
+  file: IconFile,
+  mail: IconMail,
+};
+
+/** It leads to the table or file. A mail has no page. `isQuiet` keeps the colour of the text around it. */
+export function OutputName({ output, isQuiet }: { output: Output; isQuiet?: boolean }): ReactNode {
+  const { kind, name } = output;
+  const Icon = ICONS[kind];
+  const look = { inherit: true, truncate: true, title: name };
+  return (
+    <Group gap={6} wrap="nowrap" miw={0}>
+      <Icon
+        size={16}
+        color={isQuiet ? undefined : "var(--mantine-color-dimmed)"}
+        style={{ flex: "none" }}
+        aria-hidden
+      />
+      {kind === "mail" ? (
+        <Text span {...look}>
+          {name}
+        </Text>
+      ) : (
+        <Anchor
+          component={Link}
+          to={outputLink(output)}
+          {...look}
+          {...(isQuiet && { c: "inherit", underline: "always" })}
+        >
+          {name}
+        </Anchor>
+      )}
+    </Group>
+  );
+}
