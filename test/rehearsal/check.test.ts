@@ -40,6 +40,43 @@ const CASES = {
     },
     problems: [["regoin", /Did you mean region\?/]],
   },
+  "a partition of a table that has none, and a list in a CSV file": {
+    tasks: {
+      sales,
+      day: into("ds.sales$20160229", SALES),
+      lists: into("ds.lists", "SELECT [1] AS l"),
+      out: task("bigquery.export", { table: "ds.lists", uri: "gs://bucket/l.csv" }),
+    },
+    problems: [
+      ["ds.sales$20160229", /is not partitioned/],
+      ["gs://bucket/l.csv", /CSV cannot hold the column l/],
+    ],
+  },
+  "a column that dynamic SQL adds": {
+    tasks: {
+      sales,
+      add: query("EXECUTE IMMEDIATE 'ALTER TABLE ds.sales ADD COLUMN quarter INT64'"),
+      use: query("SELECT quarter FROM ds.sales"),
+      slip,
+    },
+    problems: [SLIP],
+    unchecked: ["add", "use"],
+  },
+  "a load with a schema, after Python": {
+    parameters: TEXT,
+    tasks: {
+      fromPython,
+      load: task("bigquery.load", {
+        uri: "gs://bucket/in.csv",
+        table: "ds.sales",
+        schema: "region:STRING",
+        write: "append",
+      }),
+      slip,
+    },
+    problems: [SLIP],
+    unchecked: ["fromPython", "load"],
+  },
   "a field of a struct": {
     tasks: { a: into("ds.a", "SELECT STRUCT(1 AS total) AS s"), b: query("SELECT s.totl FROM ds.a") },
     problems: [["totl", /Did you mean total\?/]],

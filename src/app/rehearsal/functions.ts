@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { checkExport } from "../../adapters/files/export-rules.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";
 import { formatTableName, withoutPartition } from "../../model/table-name.ts";
 import { stringValue } from "../../model/value.ts";
@@ -6,10 +7,10 @@ import { assert } from "../../tasks/bigquery/assert.ts";
 import { copy } from "../../tasks/bigquery/copy.ts";
 import { deleteTable } from "../../tasks/bigquery/delete.ts";
 import { destinationFor } from "../../tasks/bigquery/destination.ts";
-import { exportTable, formatOf } from "../../tasks/bigquery/export.ts";
+import { exportTable, fileOptionsOf } from "../../tasks/bigquery/export.ts";
 import { load } from "../../tasks/bigquery/load.ts";
 import { query } from "../../tasks/bigquery/query.ts";
-import { sendEmail } from "../../tasks/email/send.ts";
+import { describeMail, sendEmail } from "../../tasks/email/send.ts";
 import { approve } from "../../tasks/flow/approve.ts";
 import { hub } from "../../tasks/flow/hub.ts";
 import { wait } from "../../tasks/flow/wait.ts";
@@ -75,7 +76,10 @@ export const FORESIGHTS = new Map([
 
   foresee(exportTable, async (visit, { args }) => {
     const source = await readTable(visit, args.table, "table", args.order_by);
-    const format = formatOf(args);
+    const options = fileOptionsOf(args);
+    const { format } = options;
+    const sure = source && source.doubt?.about !== "types" ? source.definition.columns : [];
+    await visit.attempt(visit.spotOf("uri"), () => checkExport(sure, options));
     const why = `whose types are guessed from a ${format.toUpperCase()} file`;
     const doubt = source?.doubt ?? (format === "parquet" ? undefined : ({ about: "types", why } as const));
     const columns = format === "csv" && !args.header ? undefined : source?.definition.columns;
@@ -133,7 +137,6 @@ export const FORESIGHTS = new Map([
       if (uri) await readFiles(visit, uri, visit.spotOf("attachments"));
       if (table) await readTable(visit, table, "attachments", order_by);
     }
-    const recipients = [args.to, args.cc ?? [], args.bcc ?? []].flat(2).map(({ address }) => address);
     const attached = (args.attachments ?? []).map(({ name, uri, table }) => {
       if (name || uri) return name ?? posix.basename(uri?.path ?? "");
       return table?.dataset === TEMPORARY_DATASET ? "a CSV file" : `${table?.table}.csv`;
@@ -142,7 +145,7 @@ export const FORESIGHTS = new Map([
     visit.effect({
       kind: "mail",
       action: "send",
-      name: `"${args.subject}" to ${recipients.join(", ")}${enclosures}`,
+      name: describeMail(args) + enclosures,
     });
     if (args.if_empty === "skip") visit.note("No mail is sent if there are no rows.");
     if (args.link_folder)

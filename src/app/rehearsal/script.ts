@@ -27,6 +27,8 @@ import type { Relation } from "./world.ts";
 
 type Of<Kind extends Action["kind"]> = Extract<Action, { kind: Kind }>;
 
+const RESHAPING = /\b(?:ALTER|REPLACE)\s+(?:TABLE|VIEW)\b/i;
+
 /** A task's temporary table, or with `name` one that its script makes. */
 export const temporaryTableOf = ({ stage, frame, task }: Visit, name?: string): TableName => ({
   project: stage.names.project,
@@ -194,11 +196,20 @@ export class Script {
           `only a run can tell what its ${action.kind === "call" ? "CALL" : "EXECUTE IMMEDIATE"} does`,
         );
         this.visit.markUnbound();
+        if (action.kind === "executeImmediate" && RESHAPING.test(this.sql.text)) this.doubtColumns();
         return this.visit.mayMakeAnything();
       default:
         this.result = undefined;
         return define(this, action);
     }
+  }
+
+  /** Of the tables that the script names, for dynamic SQL that may give them others. */
+  private doubtColumns(): void {
+    const { state, task } = this.visit;
+    const doubt = { about: "columns", why: `whose columns ${task.name} may change` } as const;
+    for (const [key, relation] of state.tables)
+      if (this.sql.text.includes(relation.name.table)) state.tables.set(key, { ...relation, doubt });
   }
 
   private async query(

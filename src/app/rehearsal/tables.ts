@@ -1,5 +1,6 @@
 import { alreadyExists, notFound } from "../../adapters/duckdb/faults.ts";
 import { layOut } from "../../adapters/duckdb/store/destinations.ts";
+import { checkPartition } from "../../adapters/duckdb/store/paging.ts";
 import { invalid, SqlError } from "../../googlesql/errors.ts";
 import { arrangeByName } from "../../googlesql/statements/by-name.ts";
 import { type Column, findField, type TableDefinition } from "../../googlesql/statements/definitions.ts";
@@ -232,6 +233,10 @@ export async function writeTable(
         ...(await laidOut(visit, before, destination, contents)),
         rows: table.partition ? undefined : contents.rows,
       };
+  const { definition, doubt } = after;
+  const { partition } = table;
+  if (partition && definition && !doubt && exists !== undefined && !visit.stage.standIns.appearIn(partition))
+    await visit.attempt(at, () => checkPartition({ name, definition }, partition));
   const relation = { ...after, name, exists: true };
   store(visit, relation);
   const isAppend = write === "append" ? exists !== false : write === "if_empty" && exists;
@@ -259,7 +264,9 @@ async function appended(visit: Visit, before: Relation, contents: Contents, at: 
   const definition = await visit.attempt(at, () => requireColumns(visit, before));
   if (!definition) {
     const more: Doubt = { about: "columns", why: before.why ?? "which may have further columns" };
-    return columns && !doubt ? { definition: { columns }, doubt: more } : { why: before.why };
+    return columns && doubt?.about !== "types"
+      ? { definition: { columns }, doubt: more }
+      : { why: before.why };
   }
   const unsure = doubt ?? before.doubt;
   if (contents.isLoaded) return { definition, doubt: before.doubt };

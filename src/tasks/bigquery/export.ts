@@ -1,7 +1,7 @@
 import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
 import { stringValue } from "../../model/value.ts";
-import type { FileFormat } from "../../ports/warehouse-jobs.ts";
+import type { ExportJob, FileFormat } from "../../ports/warehouse-jobs.ts";
 import * as f from "../fields.ts";
 import { defineFunction } from "../task-function.ts";
 import { delimiter, fileFormat } from "./read-options.ts";
@@ -18,8 +18,25 @@ const FORMATS = new Map<string, FileFormat>([
 const endingOf = ({ path }: StorageUri): readonly (string | undefined)[] =>
   /(?:\.(?!gz$)(\w+))?(\.gz)?$/.exec(path.toLowerCase())?.slice(1) ?? [];
 
-export const formatOf = ({ uri, format }: { uri: StorageUri; format?: FileFormat }): FileFormat =>
-  format ?? FORMATS.get(endingOf(uri)[0] ?? "") ?? "csv";
+type FileOptions = Pick<ExportJob, "uri" | "header" | "format" | "compression" | "delimiter">;
+
+/** What is left out follows from the file's name. */
+export function fileOptionsOf({
+  uri,
+  header,
+  format,
+  compression,
+  delimiter,
+}: Pick<FileOptions, "uri" | "header"> & Partial<FileOptions>): FileOptions {
+  const [extension, gzip] = endingOf(uri);
+  return {
+    uri,
+    header,
+    format: format ?? FORMATS.get(extension ?? "") ?? "csv",
+    compression: compression ?? (gzip ? "gzip" : "none"),
+    delimiter: delimiter ?? (extension === "tsv" ? "\t" : ","),
+  };
+}
 
 export const exportTable = defineFunction({
   name: "bigquery.export",
@@ -37,22 +54,18 @@ export const exportTable = defineFunction({
     order_by: orderBy.optional(),
   }),
   recovery: "rejoin",
-  async run({ table, uri, header, ...args }, { warehouse, job }) {
+  async run(args, { warehouse, job }) {
+    const { table, uri } = args;
     if (uri.path === "" || uri.path.endsWith("/")) {
       throw new SquallError(
         `${formatStorageUri(uri)} names no file.`,
         "End it with one, such as report.csv.",
       );
     }
-    const [extension, gzip] = endingOf(uri);
     const { files, rowCount, bytesProcessed, bytesBilled } = await warehouse.export({
       ...job,
       table,
-      uri,
-      header,
-      format: formatOf({ ...args, uri }),
-      compression: args.compression ?? (gzip ? "gzip" : "none"),
-      delimiter: args.delimiter ?? (extension === "tsv" ? "\t" : ","),
+      ...fileOptionsOf(args),
       orderBy: args.order_by,
     });
     return {

@@ -33,7 +33,10 @@ export function partOf(table: TableEntry, partition?: string): Part {
   return { table, rows, sizes: size ? { [partition]: size } : {} };
 }
 
-function checkPartition({ name, definition }: TableEntry, id: string): void {
+export function checkPartition(
+  { name, definition }: Pick<TableEntry, "name" | "definition">,
+  id: string,
+): void {
   const { partitioning } = definition;
   const table = formatTableName(name);
   if (!partitioning) throw invalid(`Table ${table} is not partitioned, so $${id} names no part of it`);
