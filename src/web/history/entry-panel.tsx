@@ -8,12 +8,13 @@ import { useHasRole } from "../api/actor.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { SqlEditor } from "../code/sql-editor.tsx";
 import { type Fact, Facts } from "../components/facts.tsx";
+import { OutputName } from "../components/output-name.tsx";
 import { Loaded } from "../components/states.tsx";
 import { StatusBadge } from "../components/status-badge.tsx";
 import { formatTime } from "../components/time-ago.tsx";
 import { ObjectPreview } from "../data/object-preview.tsx";
 import { TablePreview } from "../data/table-preview.tsx";
-import { outputLink, queryLink, runLink } from "../links.ts";
+import { queryLink, runLink } from "../links.ts";
 import { ResumeFrom } from "./run-actions.tsx";
 import { RunAlone } from "./run-alone.tsx";
 import { RunLog } from "./run-log.tsx";
@@ -160,13 +161,13 @@ function Outputs({ outputs }: { outputs: readonly Output[] }): ReactNode {
   const [first] = outputs;
   if (!first) return null;
   // A table or file may have been written again since.
-  const title = first.kind === "temporary table" ? "Output" : "Output, as it is now";
+  const title = ["temporary table", "mail"].includes(first.kind) ? "Output" : "Output, as it is now";
   return (
     <Section title={title}>
       {outputs.slice(0, MOST_OUTPUTS).map((output) => (
-        <Anchor key={output.name} component={Link} to={outputLink(output)} size="sm" truncate>
-          {output.name}
-        </Anchor>
+        <Text key={output.name} component="div" size="sm">
+          <OutputName output={output} />
+        </Text>
       ))}
       {outputs.length > MOST_OUTPUTS && (
         <Text size="xs" c="dimmed">
