@@ -1,7 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { openOutbox } from "../../src/app/outside.ts";
-import { freshDatabase } from "../support/postgres.ts";
-import { callCrm, create, failure, refusal, save, select, share, teamWithCrm, workflow } from "./team.ts";
+import {
+  callCrm,
+  create,
+  failure,
+  refusal,
+  save,
+  select,
+  share,
+  teamWithCrm,
+  teamWithWorker,
+  workflow,
+} from "./team.ts";
 
 const HOOKED = { triggers: { hook: { webhook: "post" } } };
 
@@ -12,11 +22,11 @@ async function fire({ admin, origin }, name) {
 }
 
 describe.each([
-  ["SQLite", async () => ({})],
-  ["PostgreSQL", freshDatabase],
-])("on %s", (_, place) => {
+  ["SQLite", teamWithCrm],
+  ["PostgreSQL", teamWithWorker],
+])("on %s", (_, openTeam) => {
   test("unattended runs are the owner's, and a service identity outlives the author", async () => {
-    const team = await teamWithCrm({}, await place());
+    const team = await openTeam();
     const { admin, administer, workspace } = team;
     await admin.ok("PATCH", "/api/accounts/trusted", { email: "trusted@example.com" });
     const author = await team.add("author", { role: "developer", email: "author@example.com" });
@@ -43,7 +53,7 @@ describe.each([
   });
 
   test("the audit log has each change and each refusal, and no secret", async () => {
-    const { admin, trusted, other } = await teamWithCrm({}, await place());
+    const { admin, trusted, other } = await openTeam();
     const parameters = { var_key: { type: "secret", value: "s3cret-value" } };
     await create(trusted, workflow("job", select(), { parameters }));
     await trusted.run("job", { parameters: { var_key: "s3cret-given" } });
@@ -65,7 +75,7 @@ describe.each([
   });
 
   test("rivals for one name leave it to the one whose text stands", async () => {
-    const { admin, trusted, other } = await teamWithCrm({}, await place());
+    const { admin, trusted, other } = await openTeam();
     const rivals = Object.entries({ trusted, other });
     await Promise.all(
       rivals.map(([name, who]) =>

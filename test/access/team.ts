@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished } from "vitest";
+import { settleHome } from "../../src/app/homes.ts";
 import { startWorker } from "../../src/app/work/start.ts";
 import { serveTeam } from "../server/team.ts";
 import { freshDatabase } from "../support/postgres.ts";
@@ -47,6 +48,7 @@ export async function teamWithWorker(files = {}) {
   const database = await freshDatabase();
   const project = { "squall.yml": "environments: { local: {} }", ...files };
   const team = await teamWithCrm(project, { ...database, projectInDatabase: true, concurrency: 0 });
+  await settleHome(team.workspace);
   onTestFinished(await startWorker({ root: team.root, ...database }));
   return team;
 }
