@@ -12,6 +12,10 @@ const SURE_MS = LEASE_MS - 2000;
 const YIELD_EVERY_MS = 20;
 const SEALED = "sealed:";
 
+type Records = Pick<Commit, "entries" | "logs" | "usage" | "status">;
+
+type Changes = Omit<Commit, keyof Records>;
+
 export const unpackResult = <T extends object>({ vault }: Services, { result = "{}" }: StoredEntry): T =>
   JSON.parse(result.startsWith(SEALED) ? vault.open(result.slice(SEALED.length)) : result);
 
@@ -24,6 +28,8 @@ export class Recorder {
   private logs: LogLine[] = [];
   private usage: Usage | undefined;
   private committing: Promise<unknown> = Promise.resolve();
+  /** One that has yet to take its records. */
+  private nextCommit?: Promise<Run>;
   private commitsUnderWay = 0;
   /** By the wall clock, which unlike the other goes on while a machine sleeps. */
   private confirmedAt = Date.now();
@@ -126,22 +132,19 @@ export class Recorder {
     return stored?.progress ? JSON.parse(this.family.services.vault.open(stored.progress)) : undefined;
   }
 
-  /** Once one commit has failed, all later ones do: a journal with a gap could not be replayed. */
-  commit(changes: Omit<Commit, "entries" | "logs" | "usage" | "status"> = {}): Promise<Run> {
-    const commit = {
-      ...changes,
-      entries: [...this.entries.values()],
-      logs: this.logs,
-      usage: this.usage,
-      status: this.changeOfStatus(),
-    };
-    this.entries = new Map();
-    this.logs = [];
-    this.usage = undefined;
+  /**
+   * Those who ask while a commit is under way share the next. Once one has failed, all later ones do: a journal
+   * with a gap could not be replayed.
+   */
+  commit(changes?: Changes): Promise<Run> {
+    if (this.nextCommit && !changes) return this.nextCommit;
     this.commitsUnderWay++;
-    const committed = this.committing.then(() => this.write(commit));
-    this.committing = committed;
-    if (changes.end) this.close();
+    const committed = this.committing.then(() => {
+      this.nextCommit = undefined;
+      return this.write({ ...changes, ...this.takeRecords() });
+    });
+    this.committing = this.nextCommit = committed;
+    if (changes?.end) this.close();
     return committed;
   }
 
@@ -171,6 +174,14 @@ export class Recorder {
       this.leaveSlot();
     };
     this.committing.then(letGo, letGo);
+  }
+
+  private takeRecords(): Records {
+    const { entries, logs, usage } = this;
+    this.entries = new Map();
+    this.logs = [];
+    this.usage = undefined;
+    return { entries: [...entries.values()], logs, usage, status: this.changeOfStatus() };
   }
 
   private isSureOfLease(): boolean {

@@ -171,7 +171,10 @@ export class FlowDriver {
     if (count < task.attempts && (!wasCutShort || mayRepeat(task))) {
       recorder.log("error", address, message);
       recorder.log("warning", address, `Trying again in ${formatDuration(task.retryDelayMs)}.`);
-      await family.services.clock.sleep(task.retryDelayMs, frame.signal);
+      await recorder.whileIdle(frame.address, () =>
+        family.services.clock.sleep(task.retryDelayMs, frame.signal),
+      );
+      await recorder.breathe();
       return "retry";
     }
     const [summary = ""] = message.split("\n");
