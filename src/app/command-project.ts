@@ -1,4 +1,6 @@
+import { isHalfChanged } from "../adapters/project-store/write.ts";
 import { systemClock } from "../adapters/system-clock.ts";
+import { ConflictError } from "../model/errors.ts";
 import { Project } from "./project.ts";
 import { holdsDefinitions } from "./project-folder.ts";
 import { placeOf, type StateOptions, vaultOf } from "./state.ts";
@@ -23,4 +25,13 @@ export async function projectForCommand(
     throw error;
   }
   return { project, close };
+}
+
+/** A command cannot undo the change itself, since a server may be making it at this moment. */
+export function refuseIfHalfChanged({ root }: Project): void {
+  if (!isHalfChanged(root)) return;
+  throw new ConflictError(
+    "A push or a pull has changed only some of the project's files.",
+    "If it has stopped, start squall serve or pull again. Either first undoes it.",
+  );
 }

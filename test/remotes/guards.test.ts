@@ -16,6 +16,7 @@ import { scanFolder } from "../../src/adapters/project-store/scan.ts";
 import { writeChanges } from "../../src/adapters/project-store/write.ts";
 import { addRemote, findRemote } from "../../src/app/remotes/remotes.ts";
 import { MOST_FILE_BYTES } from "../../src/model/project-paths.ts";
+import { squall } from "../support/cli.ts";
 import { writeFiles } from "../support/project.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { folderFor, PROJECT, refusedFor, serverWith, workflow } from "./support.ts";
@@ -203,7 +204,10 @@ test("and so is one that a crash cut short, when the server starts", async () =>
     "workflows/a.yml": workflow("a", "second"),
     ".squall/undo.json": JSON.stringify(undo),
   };
-  const server = await serverWith({}, files);
+  const root = scratchFolder();
+  writeFiles(root, files);
+  expect((await squall(root, ["run", "a"])).stderr).toContain("only some of the project's files");
+  const server = await serverWith({ root });
   expect(await server.text("a")).toBe(workflow("a"));
   expect(server.notices.join()).toContain("has been undone");
 });

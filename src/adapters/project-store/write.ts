@@ -63,6 +63,8 @@ export function undoUnfinished(root: string): boolean {
   return true;
 }
 
+export const isHalfChanged = (root: string): boolean => fs.existsSync(join(root, UNDO_FILE));
+
 function apply(root: string, changes: readonly FileChange[]): void {
   for (const { path, movedFrom } of changes)
     if (movedFrom) fs.renameSync(join(root, movedFrom), join(root, path));

@@ -21,10 +21,12 @@ export function addRunCommand(program: Command): void {
     .option(...JSON_OPTION)
     .action((workflow: string, flags: RunFlags, command: Command) =>
       inProject(command, async (invocation) => {
-        const [{ startRun }, { followRun }] = await Promise.all([
+        const [{ startRun }, { followRun }, { refuseIfHalfChanged }] = await Promise.all([
           import("../../app/runs.ts"),
           import("../follow-run.ts"),
+          import("../../app/command-project.ts"),
         ]);
+        refuseIfHalfChanged(invocation.project);
         const call = { ...callOf(workflow, flags), alone: aloneCall(flags) };
         await followRun(invocation, flags, (workspace, watch) => startRun(workspace, call, watch));
       }),
