@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
+import { startRun } from "../../src/app/runs.ts";
 import { describeSchedule } from "../../src/app/unattended/schedules.ts";
 import { switchOn } from "../../src/app/unattended/switches.ts";
 import { announce } from "../../src/app/work/presence.ts";
 import { StrandedRuns } from "../../src/app/work/stranded.ts";
+import { query } from "../engine/workflows.ts";
 import { NOTHING, until } from "../unattended/harness.ts";
 import { openTeam } from "./team.ts";
 
@@ -53,4 +55,15 @@ test("a storage trigger says that no server is in its environment's folder", asy
   expect(await trouble()).toContain(`no server is running in its folder, ${team.root}`);
   await present(team.studio, "server");
   expect(await trouble()).toBeUndefined();
+});
+
+test("a task that reads a temporary table can be started alone from a folder that lacks the data", async () => {
+  const tasks = { a: query("SELECT 1 AS n"), b: query("SELECT n FROM <var_a_output>") };
+  const team = await openTeam({ job: { tasks } });
+  await (await startRun(team.workspace, { workflow: "job" })).ended;
+  const { studio } = await team.addWorker({ concurrency: 0 });
+  await studio.project.refresh();
+  await studio.worker.start(studio.workspace(), { workflow: "job", alone: { task: "b" } });
+  await team.addWorker({ folder: team.root });
+  expect((await team.settled())[1]).toMatchObject({ origin: "task", status: "succeeded" });
 });

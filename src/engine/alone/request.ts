@@ -172,6 +172,10 @@ async function refuseIfExpired(
   run: Run,
 ): Promise<void> {
   if (typeof cell !== "string" || !temporaries.has(cell)) return;
-  if (await services.warehouse.describeTable(parseTableName(cell, services.names.project))) return;
+  const isThere = await services.warehouse
+    .describeTable(parseTableName(cell, services.names.project))
+    // Away from the environment's data, only the run itself can find out.
+    .catch((error: unknown) => error instanceof ConflictError || Promise.reject(error));
+  if (isThere) return;
   throw new Missing(`a temporary table of run #${run.number} that has expired.`);
 }
