@@ -78,7 +78,10 @@ function isDead(holder: string): boolean {
 }
 
 /** By database: when this process next looks for lapsed leases, and whether its last look went badly. */
-const looks = new WeakMap<Database, { next: number; wasAway: boolean }>();
+const looks = new WeakMap<Database, { next: number; wasAway: boolean; lastAt?: number }>();
+
+/** A gap this long between looks could hide a stall, of the database or of its whole machine, that outlasted a lease. */
+const BLIND_MS = LEASE_MS - 1000;
 
 /** A holder that could not reach the database is not dead. One who has just seen it away gives them time. */
 async function reapShared(db: Database, now: number): Promise<void> {
@@ -90,11 +93,14 @@ async function reapShared(db: Database, now: number): Promise<void> {
   try {
     const isSettled = sql`pg_postmaster_start_time() <= now() - ${sql.lit(`${RETURN_MS} ms`)}::interval`;
     const lapsed = await heldWhere(db, sql`lease_expires_at <= ${leaseTime(db, now)} AND ${isSettled}`);
-    const hasReturned = look.wasAway || performance.now() - start > RETURN_MS;
+    // By the wall clock, which unlike the other goes on while a machine sleeps.
+    const wasBlind = Date.now() - (look.lastAt ?? Infinity) > BLIND_MS;
+    const hasReturned = look.wasAway || wasBlind || performance.now() - start > RETURN_MS;
     if (!hasReturned) await interrupt(db, lapsed);
     Object.assign(look, {
       next: performance.now() + (hasReturned ? RETURN_MS : REAP_EVERY_MS),
       wasAway: false,
+      lastAt: hasReturned ? undefined : Date.now(),
     });
   } catch (error) {
     Object.assign(look, { next: 0, wasAway: true });
