@@ -33,6 +33,8 @@ def refuse_writes(home: str) -> None:
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             paths = arguments[:1] if arguments[2] & WRITING else ()
+        elif event in ("os.truncate", "shutil.rmtree"):
+            paths = arguments[:1]
         elif event == "sqlite3.connect":
             name = os.fsdecode(arguments[0])
             is_new = (

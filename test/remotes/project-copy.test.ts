@@ -45,6 +45,7 @@ test("Python reads the project's files, and is told why it cannot write among th
                   lambda: open("data/word.txt", "a"),
                   lambda: Path("out").mkdir(),
                   lambda: os.remove("data/word.txt"),
+                  lambda: shutil.rmtree("data"),
                   lambda: os.rename(outside, "moved.txt"),
                   lambda: sqlite3.connect("new.sqlite"),
               ):
@@ -56,7 +57,7 @@ test("Python reads the project's files, and is told why it cannot write among th
   });
   const { status, error, logs } = await run();
   expect(logs).toContain("read pushed");
-  expect(logs.match(/(word\.txt|out|moved\.txt|new\.sqlite) cannot be written/g)).toHaveLength(5);
+  expect(logs.match(/(word\.txt|out|data|moved\.txt|new\.sqlite) cannot be written/g)).toHaveLength(6);
   expect([status, error]).toEqual(["failed", expect.stringContaining("report.csv cannot be written")]);
 });
 
