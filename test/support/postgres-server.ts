@@ -94,6 +94,15 @@ export async function startPostgres({ durable = false } = {}) {
     url,
     start,
     stop,
+    /** It keeps its connections, and answers nothing until the function that this gives is called. */
+    freeze() {
+      child.kill("SIGSTOP");
+      const backends = `${execFileSync("pgrep", ["-P", `${child.pid}`])}`.trim().split("\n");
+      for (const pid of backends) process.kill(Number(pid), "SIGSTOP");
+      return () => {
+        for (const pid of [...backends, child.pid]) process.kill(Number(pid), "SIGCONT");
+      };
+    },
     async restart(how = {}) {
       await stop(how);
       await start();

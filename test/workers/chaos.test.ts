@@ -1,33 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { LEASE_MS } from "../../src/ports/journal.ts";
-import { eventually, startCluster, TAKEOVER_MS } from "./cluster.ts";
-
-/** Keeps the slow jobs running until the function that it gives is called. */
-function holdSlowJobs(cloud) {
-  let release: (value?: unknown) => void;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
-  cloud.jobs.beforeWork = (job) => job.sql.includes("slow") && Promise.race([released, job.cancelled]);
-  return release;
-}
-
-/** It answers when the test says so. Like a mail, a POST cannot be looked up afterwards. */
-async function startReceiver() {
-  const posts = [];
-  const server = createServer((_, response) => posts.push(response)).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const post = {
-    function: "http.request",
-    args: { method: "POST", url: `http://127.0.0.1:${server.address().port}/` },
-  };
-  return { posts, workflow: { parameters: { var_tag: {} }, tasks: { post } } };
-}
+import { eventually, holdSlowJobs, startCluster, startReceiver, TAKEOVER_MS } from "./cluster.ts";
 
 test("runs outlive a killed worker, a frozen one, a stopped one and a crash of PostgreSQL", async () => {
   const receiver = await startReceiver();

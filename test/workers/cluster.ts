@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { expect, onTestFinished } from "vitest";
 import { settingsFor, startCloud } from "../cloud/loopback.ts";
 import { append, call, filesOf, loop } from "../engine/workflows.ts";
@@ -40,15 +42,38 @@ const LINES = {
 
 export const eventually = (check) => expect.poll(check, { timeout: 90_000, interval: 100 });
 
+/** Keeps the slow jobs running until the function that it gives is called. */
+export function holdSlowJobs(cloud) {
+  let release: (value?: unknown) => void;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  cloud.jobs.beforeWork = (job) => job.sql.includes("slow") && Promise.race([released, job.cancelled]);
+  return release;
+}
+
+/** It answers when the test says so. Like a mail, a POST cannot be looked up afterwards. */
+export async function startReceiver() {
+  const posts = [];
+  const server = createServer((_, response) => posts.push(response)).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const post = {
+    function: "http.request",
+    args: { method: "POST", url: `http://127.0.0.1:${server.address().port}/` },
+  };
+  return { posts, workflow: { parameters: { var_tag: {} }, tasks: { post } } };
+}
+
 /** Two servers and three workers, each a process in a folder of its own, on a PostgreSQL that the test may stop. */
-export async function startCluster(workflows = {}) {
+export async function startCluster(workflows = {}, environment = {}) {
   const [postgres, cloud] = await Promise.all([ownPostgres(), startCloud({ datasets: ["ds"] })]);
   await cloud.rows("CREATE TABLE ds.log (line STRING)");
   const state = await freshDatabase(postgres.url);
   const env = { ...variablesFor(state), SQUALL_TOKEN: TOKEN };
   const project = makeProject({
     ...filesOf({ ...WORKFLOWS, ...workflows }),
-    "squall.yml": settingsFor(cloud),
+    "squall.yml": settingsFor(cloud, environment),
   });
 
   async function launch(folder, args, ready) {
