@@ -249,3 +249,25 @@ test("as many are paired as by trying every way", () => {
     { seed: 1, numRuns: 500 },
   );
 });
+
+test("expected rows are read from CSV as spreadsheets save it, and a ragged or doubled header is refused", async () => {
+  const files = {
+    "semicolons.csv": 'n;s;\r\n1;"a;b";\n \r\n2;;\r\n',
+    "padded.csv": 'n, s\n1, "a;b"\n2,\n',
+    "title.csv": "Expected\nn,s\n1,a;b\n",
+    "twice.csv": "n,n\n7,1\n8,2\n",
+  };
+  const found = await outcomes(
+    `
+    tasks:
+      t: { function: bigquery.query, args: { sql: "SELECT 1 AS n, 'a;b' AS s UNION ALL SELECT 2, NULL", to_table: ds.t } }
+    tests: [${Object.keys(files).map((file) => `{ name: ${file}, expect: { tables: { ds.t: { file: ${file} } } } }`)}]`,
+    files,
+  );
+  expect(Object.values(found)).toEqual([
+    PASSED,
+    PASSED,
+    expect.stringContaining("title.csv:2: This row has 2 fields, and the header 1."),
+    expect.stringContaining('Two columns are named "n".'),
+  ]);
+});

@@ -1,13 +1,14 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isAbsolute, posix } from "node:path";
-import { parse } from "csv-parse/sync";
+import { detectDialect } from "../../adapters/files/csv/dialect.ts";
+import { parseWhole, quotedFields } from "../../adapters/files/csv/records.ts";
 import { Problems } from "../../compile/problems.ts";
 import { rowsOf } from "../../compile/test-parts.ts";
 import type { Contents, Fixture } from "../../compile/workflow-test.ts";
 import { type Mapping, type Scalar, startOf } from "../../compile/yaml-tree.ts";
-import { explain } from "../../model/errors.ts";
 import { quote } from "../../model/suggest.ts";
+import { formatCount } from "../../model/units.ts";
 import type { Project } from "../project.ts";
 import { problemAt, readYaml } from "../typhoon/yaml-values.ts";
 
@@ -42,27 +43,36 @@ export function rowsInFixture(project: Project, fixture: Fixture): Mapping[] {
   return rows;
 }
 
-/** An empty field is NULL, unless it is quoted. */
+/** An empty field is NULL, unless it is quoted. Every row counts, where a load would pass over titles and totals. */
 function csvRows(path: string, text: string): Mapping[] {
-  const cast = (field: string, { quoting, lines }: { quoting: boolean; lines: number }): Scalar => {
-    const at = { ...startOf(path), line: lines };
-    return { kind: "scalar", at, text: field, plain: field === "" && !quoting, locate: () => at };
-  };
-  let records: Scalar[][];
-  try {
-    records = parse(text, { bom: true, skip_empty_lines: true, cast }) as unknown as Scalar[][];
-  } catch (error) {
-    throw problemAt(startOf(path), `This is not valid CSV: ${explain(error)}`, "");
-  }
-  const [header = [], ...rows] = records;
-  return rows.map((fields) => ({
-    kind: "mapping",
-    at: (fields[0] as Scalar).at,
-    entries: new Map(
-      header.map(({ text: name, at }, index) => [
-        name,
-        { keyAt: at, plainKey: true, value: fields[index] as Scalar },
-      ]),
-    ),
-  }));
+  const file = { name: path };
+  const dialect = detectDialect(file, /\S.*/.exec(text)?.[0] ?? "", {});
+  const [header, ...rows] = parseWhole(file, text, dialect).filter(({ raw }) => /[^ \r\n]/.test(raw));
+  const names = header?.fields.map((name) => name.trim()) ?? [];
+  const keyAt = { ...startOf(path), line: header?.line ?? 1 };
+  const twin = names.find((name, index) => name && names.indexOf(name) < index);
+  if (twin) throw problemAt(keyAt, `Two columns are named ${quote(twin)}.`, "Remove one.");
+  return rows.map((record) => {
+    const { fields, line } = record;
+    const at = { ...keyAt, line };
+    if (fields.length !== names.length)
+      throw problemAt(
+        at,
+        `This row has ${formatCount(fields.length, "field")}, and the header ${names.length}.`,
+        "Start with the header, and quote a field that holds the delimiter.",
+      );
+    const quoted = quotedFields(record, dialect.delimiter);
+    const entries = fields.flatMap((text, index) => {
+      const value: Scalar = {
+        kind: "scalar",
+        at,
+        text,
+        plain: text === "" && !quoted[index],
+        locate: () => at,
+      };
+      // A spreadsheet may save empty columns.
+      return names[index] || text ? [[names[index] ?? "", { keyAt, plainKey: true, value }] as const] : [];
+    });
+    return { kind: "mapping", at, entries: new Map(entries) };
+  });
 }

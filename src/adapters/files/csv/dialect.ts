@@ -1,15 +1,14 @@
 import { SquallError } from "../../../model/errors.ts";
 import type { ReadOptions } from "../../../ports/warehouse-jobs.ts";
 import { parseDelimiter } from "../export-rules.ts";
-import type { StagedFile } from "../staging.ts";
-import { type CsvRecord, type Dialect, isBlank, parseHead, quotedFields } from "./records.ts";
+import { type CsvRecord, type Dialect, isBlank, type Named, parseHead, quotedFields } from "./records.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 
 /** The first line of a file that tells Excel its delimiter. */
 export const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[\r\n]/i;
 
-export function detectDialect(file: StagedFile, head: string, options: ReadOptions): Dialect {
+export function detectDialect(file: Named, head: string, options: ReadOptions): Dialect {
   const stated =
     options.delimiter === undefined ? SEPARATOR_LINE.exec(head)?.[1] : parseDelimiter(options.delimiter);
   const rowsWith = (delimiter: string): CsvRecord[] =>
@@ -30,7 +29,7 @@ export function usualWidth(rows: readonly CsvRecord[]): number {
 
 /** The right delimiter cuts the most rows, the header among them, into the same number of fields. */
 function detectDelimiter(
-  file: StagedFile,
+  file: Named,
   present: readonly string[],
   rowsWith: (delimiter: string) => CsvRecord[],
 ): string {

@@ -7,6 +7,8 @@ import { MAX_ROW_BYTES } from "../source.ts";
 import type { StagedFile } from "../staging.ts";
 import { readText } from "../text.ts";
 
+export type Named = Pick<StagedFile, "name">;
+
 export interface Dialect {
   readonly delimiter: string;
   /** Whether a space follows each delimiter, as in `a, b, c`. */
@@ -54,6 +56,17 @@ export function parseHead(text: string, dialect: Dialect): CsvRecord[] {
     if (!(error instanceof CsvError)) throw error;
   }
   return records;
+}
+
+/** Every record of a text that is small enough to hold. */
+export function parseWhole(file: Named, text: string, dialect: Dialect): CsvRecord[] {
+  const numbering = new Numbering(1);
+  const number = (parsed: Parsed): CsvRecord => checkQuotes(file, numbering.next(parsed));
+  try {
+    return parseAll(text, optionsFor(dialect, number)) as unknown as CsvRecord[];
+  } catch (error) {
+    throw error instanceof CsvError ? strayQuote(file, numbering.line) : error;
+  }
 }
 
 /** Every record of a file, blank ones included. Far slower than DuckDB, but it counts lines, and forgives more. */
@@ -105,14 +118,14 @@ const optionsFor = ({ delimiter, padded }: Dialect, each: (parsed: Parsed) => Cs
 });
 
 /** Relaxed quoting would also let a stray opening quote swallow the rows up to the next one. */
-function checkQuotes(file: StagedFile, record: CsvRecord): CsvRecord {
+function checkQuotes(file: Named, record: CsvRecord): CsvRecord {
   const isStray = (field: string): boolean =>
     field.startsWith('"') && !record.raw.includes(`"${field.replaceAll('"', '""')}"`);
   if (record.fields.some(isStray)) throw strayQuote(file, record.line);
   return record;
 }
 
-const strayQuote = (file: StagedFile, line: number): SquallError =>
+const strayQuote = (file: Named, line: number): SquallError =>
   new SquallError(
     `${file.name}, line ${line}: a field opens with a quote, but does not end with one.`,
     'Close the quote. Within a quoted field, write a quote twice: "5"" pipe". Nothing was loaded.',
