@@ -139,7 +139,8 @@ describe("a statement", () => {
   test.each([
     ["CREATE TABLE ds.n (x INT64) AS SELECT k FROM ds.t WHERE v > 0", { x: "t.k", rows: "t.v" }],
     ["CREATE TABLE ds.n COPY ds.log_1", { a: "log_1.a", b: "log_1.b" }],
-    ["CREATE TABLE ds.n LIKE ds.log_1", {}],
+    ["CREATE TABLE ds.n LIKE ds.log_1", { a: "log_1.a", b: "log_1.b" }],
+    ["ALTER TABLE ds.t DROP COLUMN k, DROP COLUMN IF EXISTS w", { named: "t.k" }],
     ["INSERT ds.t (W, k) SELECT id, cid FROM ds.o", { w: "o.id", k: "o.cid" }],
     ["INSERT ds.t VALUES (1, DEFAULT, (SELECT MAX(id) FROM ds.o))", { w: "o.id" }],
     ["UPDATE ds.t x SET x.v = amount + w FROM ds.o WHERE id = k", { v: "o.amount t.w | o.id t.k" }],

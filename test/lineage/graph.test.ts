@@ -53,6 +53,7 @@ describe("a column", () => {
     });
     const writers = (...tasks) => tasks.map((name) => `${name}: sales.t > sales.t written`);
     expect(await breaks("sales.t.amount")).toEqual(writers("insert", "append", "load"));
+    expect(await breaks("sales.t")).toHaveLength(4);
     expect(await breaks("sales.t.id")).toEqual(writers("update", "load"));
     expect(await breaks("raw.orders.amount")).toEqual(["make: raw.orders > sales.t amount>amount"]);
   });

@@ -63,10 +63,11 @@ function walk(edges: readonly LineageEdge[], starts: readonly Place[], direction
   const hops = new Map<LineageEdge, { distance: number; links: Map<string, ColumnLink> }>();
   for (const place of places.values()) {
     const distance = place.distance + 1;
+    // A writer minds a change to the table itself, and not one to the values that others put in it.
+    const mindsWriters = direction === DOWNSTREAM && place.distance === 0;
     for (const edge of edgesAt.get(place.node) ?? []) {
-      const links = linksFrom(place, edge, direction, place.distance === 0);
-      const onlyWrites = edge.links.length > 0 && edge.links.every(({ use }) => use === "written");
-      if (links.length === 0 && (!place.whole || onlyWrites)) continue;
+      const links = linksFrom(place, edge, direction, mindsWriters);
+      if (links.length === 0 && (!place.whole || (onlyWrites(edge) && !mindsWriters))) continue;
       const hop = hops.get(edge) ?? { distance, links: new Map() };
       hops.set(edge, hop);
       const node = edge[direction.far];
@@ -84,16 +85,18 @@ function walk(edges: readonly LineageEdge[], starts: readonly Place[], direction
   return [...hops].map(([edge, { distance, links }]) => ({ ...edge, distance, links: [...links.values()] }));
 }
 
+const onlyWrites = ({ links }: LineageEdge): boolean =>
+  links.length > 0 && links.every(({ use }) => use === "written");
+
 function linksFrom(
   { column, whole }: Place,
   edge: LineageEdge,
   { near }: Direction,
-  isFocus: boolean,
+  mindsWriters: boolean,
 ): ColumnLink[] {
   if (whole) return [];
-  // A writer minds a change to the table, and not one to the values that others put in it.
   const counts = ({ use }: ColumnLink): boolean =>
-    near === "to" ? !isDeadEnd(use) : use !== "written" || isFocus;
+    near === "to" ? !isDeadEnd(use) : use !== "written" || mindsWriters;
   const links = edge.links.filter((link) => sameName(link[near] ?? "", column ?? "") && counts(link));
   return edge.unknown ? [...links, { [near]: column, use: "unknown" }] : links;
 }

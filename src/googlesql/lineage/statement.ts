@@ -65,7 +65,8 @@ class StatementReader {
         return this.fill(this.query(action.query.node), action.columns);
       case "createTable":
         if (action.query) return this.fill(this.query(action.query), action.columns);
-        return action.source && action.source.mode !== "LIKE" && this.fill(this.table(action.source));
+        if (action.source?.mode === "LIKE") return this.pattern(this.table(action.source));
+        return action.source && this.fill(this.table(action.source));
       case "insert":
         return this.insert(action);
       case "update":
@@ -171,6 +172,11 @@ class StatementReader {
     }
   }
 
+  /** The target takes the relation's columns, and none of its rows. */
+  private pattern({ columns }: Relation): void {
+    for (const { name = "", value } of columns) this.feed(this.column(name), value);
+  }
+
   private insert({ source, columns }: Insert): void {
     if (source.kind !== "values") this.fill(this.query(source), columns ?? this.columns);
     else for (const { values } of source.rows) this.insertRow(values, columns, []);
@@ -227,9 +233,12 @@ class StatementReader {
   }
 
   private alter({ object, path, actions }: Alter): void {
-    if (object !== "TABLE" || !actions.some(({ kind }) => kind === "rename" || kind === "renameColumn"))
+    if (object !== "TABLE" || !actions.some((action) => action.kind === "rename" || "ifExists" in action))
       return;
     const table = this.table({ path });
+    for (const action of actions)
+      if ("column" in action && "ifExists" in action && !action.ifExists)
+        this.named.push(...named(table.columns, action.column.name).map(({ value }) => value));
     if (actions.some(({ kind }) => kind === "rename")) this.fill(table);
     for (const change of actions.filter((action) => action.kind === "renameColumn")) {
       for (const { value } of named(table.columns, change.column.name))
