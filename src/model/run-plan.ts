@@ -123,6 +123,8 @@ export const describeInterval = ({
   `Its interval is from ${formatZoned(start, timezone)} to ${formatZoned(end, timezone)}.`;
 
 export function describeTotal({ bytesProcessed, cost, unestimated }: RunPlan): string {
+  if (bytesProcessed === 0 && unestimated > 0)
+    return `Only a run can tell the size of ${unestimated === 1 ? "1 query" : `${unestimated} queries`}.`;
   const price = cost === undefined ? "which is free here" : `and cost ${formatDollars(cost)}`;
   const rest = unestimated === 1 ? "1 more query" : `${unestimated} more queries`;
   const known = `Its queries would process ${formatBytes(bytesProcessed)}, ${price}.`;

@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { check } from "../../src/app/check.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { LOCATION, PROJECT } from "../cloud/loopback.ts";
 import { Cloud } from "../cloud/server/index.ts";
@@ -51,6 +52,10 @@ const CASES = {
       ["ds.sales$20160229", /is not partitioned/],
       ["gs://bucket/l.csv", /CSV cannot hold the column l/],
     ],
+  },
+  "rows with a field that their table lacks": {
+    tasks: { sales, load: task("bigquery.load", { table: "ds.sales", rows: [{ regoin: "south", ID: 2 }] }) },
+    problems: [["-", /has no column regoin\. Did you mean region\?/]],
   },
   "a column that dynamic SQL adds": {
     tasks: {
@@ -490,3 +495,10 @@ test.each(["samples", "examples", ...readdirSync("templates").map((name) => `tem
     expect((await findingsIn({ workspace, root })).problems).toEqual([]);
   },
 );
+
+test("a check of a workflow with Python leaves a fresh project as it was", async () => {
+  const { workspace, root } = openProject(filesOf({ w: { parameters: TEXT, tasks: { fromPython } } }));
+  const before = snapshotOf(root);
+  expect((await check(workspace, "w", () => workspace)).problems).toEqual([]);
+  expect(snapshotOf(root)).toEqual(before);
+});

@@ -3,6 +3,7 @@ import { renderBody } from "../../expression/body.ts";
 import type { Schema } from "../../model/data-type.ts";
 import { SquallError } from "../../model/errors.ts";
 import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
+import { suggest } from "../../model/suggest.ts";
 import type { ReadOptions } from "../../ports/warehouse-jobs.ts";
 import { destinationFor } from "../../tasks/bigquery/destination.ts";
 import { type load, merged, ownFields, recordsIn } from "../../tasks/bigquery/load.ts";
@@ -10,7 +11,7 @@ import { toReadOptions } from "../../tasks/bigquery/read-options.ts";
 import type { ArgsOf } from "../../tasks/task-function.ts";
 import { readFiles } from "./files.ts";
 import { type Given, naming } from "./queries.ts";
-import { type Contents, writeTable } from "./tables.ts";
+import { type Contents, describe, writeTable } from "./tables.ts";
 import type { Visit } from "./visit.ts";
 
 export async function foreseeLoad(visit: Visit, { args }: Given<ArgsOf<typeof load>>): Promise<void> {
@@ -25,7 +26,27 @@ export async function foreseeLoad(visit: Visit, { args }: Given<ArgsOf<typeof lo
   const destination = destinationFor(table, write ?? (uri ? "if_empty" : "append"), layout);
   const contents = text !== undefined && !declared ? {} : withDeclared(declared ?? [], found);
   const why = `whose columns depend on what ${visit.task.name} loads`;
-  await writeTable(visit, destination, { why, ...contents, isLoaded: true }, "table");
+  const { definition, doubt } = await writeTable(
+    visit,
+    destination,
+    { why, ...contents, isLoaded: true },
+    "table",
+  );
+  // A file's columns may also be taken by position, and rows' fields only by name.
+  if (!uri && definition && !doubt) {
+    const [stray] = merged(definition.columns, found.columns ?? []).slice(definition.columns.length);
+    const remedy =
+      stray &&
+      suggest(
+        stray.name,
+        definition.columns.map(({ name }) => name),
+      );
+    if (stray)
+      visit.fault(
+        new SquallError(`${describe(table)} has no column ${stray.name}.`, remedy),
+        visit.spotOf("rows"),
+      );
+  }
   visit.give(naming(table, visit));
 }
 

@@ -4,14 +4,14 @@ import { intervalOf } from "../../expression/built-ins.ts";
 import { formatProblem } from "../../model/problem.ts";
 import type { Effect, PlannedTask, RunPlan } from "../../model/run-plan.ts";
 import { formatFew } from "../../model/suggest.ts";
+import { hasJournal } from "../has-state.ts";
 import { type RunCall, readCall } from "../runs.ts";
-import { JOURNAL_FILE } from "../state.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Step } from "./findings.ts";
 import type { RehearsalOptions } from "./frame.ts";
 import { rehearse } from "./index.ts";
 import { fullSight } from "./sight.ts";
-import { hasState, inWorld } from "./worlds.ts";
+import { inWorld } from "./worlds.ts";
 
 /** What a run would do if it started now. It writes nothing, bills nothing and runs no Python. */
 export async function planRun(workspace: Workspace, call: RunCall): Promise<RunPlan> {
@@ -105,9 +105,8 @@ function caveatsOf(steps: readonly Step[]): string[] {
   ];
 }
 
-/** A project that has never run has no journal, and is not given one. */
 async function keptBy(workspace: Workspace, workflow: string): Promise<Values> {
-  if (!workspace.options.database && !hasState(workspace, JOURNAL_FILE)) return {};
+  if (!hasJournal(workspace)) return {};
   const { vault, environment } = workspace;
   return readKept({ journal: await workspace.journal(), vault, environment }, workflow);
 }

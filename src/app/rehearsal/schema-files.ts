@@ -92,7 +92,7 @@ function parseSchemas(file: string, text: string): Map<string, SavedSchema> {
   };
   const document = parseDocument(text, { schema: "failsafe" });
   const [error] = document.errors;
-  if (error) refuse(error.message.split("\n")[0] ?? "");
+  if (error) refuse(error.message.replace(/:?\n.*/s, "."));
   const tables = document.contents ? mapping(document.toJS({ mapAsMap: true }), "The file") : [];
   return new Map(
     tables.map(([table, node]) => {

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Preview } from "../../adapters/duckdb/preview.ts";
 import { openFolderStore } from "../../adapters/folders/index.ts";
@@ -7,6 +6,7 @@ import { lazily } from "../../model/lazily.ts";
 import type { TableName } from "../../model/table-name.ts";
 import type { ObjectStore } from "../../ports/object-store.ts";
 import { type DataServices, openCloudServices, openDataServices } from "../data-services.ts";
+import { hasState } from "../has-state.ts";
 import { STATE_FOLDER } from "../project-folder.ts";
 import { LOCAL_DATA } from "../state.ts";
 import type { Workspace } from "../workspace.ts";
@@ -23,9 +23,6 @@ export type Reach = "offline" | "live" | "plan";
 /** For one query, and for all that a rehearsal works out. */
 const LONGEST_QUERY_MS = 3000;
 const LONGEST_IN_ALL_MS = 20_000;
-
-export const hasState = ({ project }: Workspace, file = ""): boolean =>
-  existsSync(join(project.root, STATE_FOLDER, file));
 
 /** Gives `work` a view of the environment that changes nothing in it. */
 export async function inWorld<T>(

@@ -1,6 +1,7 @@
 import { NotFoundError, UsageError } from "../../model/errors.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import type { Document } from "../../ports/metadata.ts";
+import { hasJournal } from "../has-state.ts";
 import type { Workspace } from "../workspace.ts";
 
 const ID = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,199}$/u;
@@ -24,6 +25,7 @@ export class Shelf<T extends object> {
 
   /** In the order of their last write. */
   async list(): Promise<(Stamp & T)[]> {
+    if (!hasJournal(this.workspace)) return [];
     const documents = await (await this.workspace.metadata()).list(this.collection);
     return documents.map((document) => this.open(document));
   }
