@@ -1,12 +1,12 @@
-import { Anchor, Button, CloseButton, Group, Loader } from "@mantine/core";
-import { IconFile, IconTable } from "@tabler/icons-react";
+import { Button, CloseButton, Group, Loader } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { LIVE_STATUSES } from "../../../model/run.ts";
 import { formatDuration } from "../../../model/units.ts";
 import { useApiQuery } from "../../api/queries.ts";
+import { OutputName } from "../../components/output-name.tsx";
 import { STATUS_LOOKS } from "../../components/status-badge.tsx";
-import { outputLink, runLink } from "../../links.ts";
+import { runLink } from "../../links.ts";
 import { parse } from "../../yaml/tree.ts";
 import { useEditor } from "../draft/context.ts";
 import { Notice } from "../notice.tsx";
@@ -68,12 +68,7 @@ function Outputs({ id }: { id: string }): ReactNode {
   return (
     <Group gap="0 16px" fz={13}>
       {outputs.slice(0, MOST_OUTPUTS).map((output) => (
-        <Group key={output.name} gap={4} wrap="nowrap">
-          {output.kind === "file" ? <IconFile size={14} aria-hidden /> : <IconTable size={14} aria-hidden />}
-          <Anchor component={Link} to={outputLink(output)} inherit c="inherit" underline="always">
-            {output.name}
-          </Anchor>
-        </Group>
+        <OutputName key={output.name} output={output} isQuiet />
       ))}
       {outputs.length > MOST_OUTPUTS && `and ${outputs.length - MOST_OUTPUTS} more`}
     </Group>
