@@ -20,7 +20,7 @@ export function approvalWork(
   const { journal, clock } = family.services;
   return {
     async run({ key, number, signal }) {
-      const approval = await journal.approvals.ask({
+      const question = {
         id: digest(key, number),
         runId: run.id,
         rootId: run.rootId,
@@ -29,7 +29,8 @@ export function approvalWork(
         approvers,
         askedAt: recorder.timestamp(),
         expiresAt: timeout === undefined ? null : new Date(clock.now() + timeout).toISOString(),
-      });
+      };
+      const approval = await journal.approvals.ask(question, recorder.lease);
       const decided = approval.decision ?? (await awaitDecision(frame, approval, signal));
       const { approved, by, comment } = decided;
       const verdict = `${by} ${approved ? "approved" : "rejected"} it${comment ? `: ${comment}` : "."}`;

@@ -1,6 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { Approval, Decision } from "../../model/run.ts";
 import type { Approvals, NewApproval } from "../../ports/approvals.ts";
+import { type Lease, LeaseLostError } from "../../ports/journal.ts";
 import { batched } from "./batched.ts";
 import { positionOf } from "./queries.ts";
 import type { Database, Tables } from "./schema.ts";
@@ -21,10 +22,14 @@ export class SqlApprovals implements Approvals {
 
   constructor(private readonly db: Database) {}
 
-  async ask(approval: NewApproval): Promise<Approval> {
+  async ask(approval: NewApproval, { token }: Lease): Promise<Approval> {
     const { id, runId, address } = approval;
     const run = positionOf(this.db, runId);
     await this.db.transaction().execute(async (db) => {
+      // A write, so that the lease cannot change hands before the rest is done.
+      const held = db.updateTable("runs").set({ lease_token: token }).where("id", "=", runId);
+      const { numUpdatedRows } = await held.where("lease_token", "=", token).executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) throw new LeaseLostError(runId);
       // An earlier attempt's question can no longer be answered.
       await db
         .deleteFrom("approvals")

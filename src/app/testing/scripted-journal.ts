@@ -27,12 +27,12 @@ export function scriptedJournal(journal: Journal, { workflow, test, vault }: Scr
     sealed: vault.seal(JSON.stringify(value)),
     runNumber: 0,
   }));
-  const ask: Approvals["ask"] = async (question) => {
+  const ask: Approvals["ask"] = async (question, lease) => {
     const task = tasksAlong(question.address).at(-1);
     const verdict = test.approvals.find(({ name }) => name === task)?.verdict ?? "approve";
     if (verdict === "expire" && !question.expiresAt)
       throw new SquallError("The test lets it expire, but it has no timeout.", "Give it one.");
-    const approval = await journal.approvals.ask(question);
+    const approval = await journal.approvals.ask(question, lease);
     const decision = { approved: verdict === "approve", by: question.approvers[0] ?? APPROVER };
     return verdict === "expire" ? approval : { ...approval, decision };
   };

@@ -15,14 +15,17 @@ export function steeringContract(setUp) {
   test("keeps a task's newest question, and the first decision on it", async () => {
     const { journal, create } = await setUp();
     const { approvals } = journal;
-    await journal.commit(await create("a"), { entries: [entry("ask", 1, { status: "running" })] });
-    await approvals.ask(question("old"));
-    await atOnce(() => approvals.ask(question("new")));
+    const lease = await create("a");
+    await journal.commit(lease, { entries: [entry("ask", 1, { status: "running" })] });
+    await approvals.ask(question("old"), lease);
+    await atOnce(() => approvals.ask(question("new"), lease));
+    const lost = { ...lease, token: "lost" };
+    await expect(approvals.ask(question("old"), lost)).rejects.toThrow("lost its hold");
     expect(idsOf(await approvals.listOpen("local"))).toEqual(["new"]);
     expect(await approvals.get("old")).toBeUndefined();
     const decided = await atOnce((index) => approvals.decide("new", { approved: true, by: `user${index}` }));
     expect(decided.filter(Boolean)).toHaveLength(1);
-    expect((await approvals.ask(question("new"))).decision.by).toBe(`user${decided.indexOf(true)}`);
+    expect((await approvals.ask(question("new"), lease)).decision.by).toBe(`user${decided.indexOf(true)}`);
     expect(await approvals.listOpen("local")).toEqual([]);
   });
 
