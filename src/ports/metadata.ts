@@ -5,6 +5,9 @@ export interface Document {
   readonly updatedAt: string;
 }
 
+/** Starts the names of the collections in which running processes report themselves. They are no state to keep. */
+export const PRESENCE = "present/";
+
 /** Small named documents beside the journal. A collection's name says whose they are: `variables/local`. */
 export interface Metadata {
   /** In the order of their last write. */

@@ -13,6 +13,7 @@ import { moveState } from "../../src/app/state-move.ts";
 import { backUp } from "../../src/app/unattended/backup.ts";
 import { restore } from "../../src/app/unattended/restore.ts";
 import { Workspace } from "../../src/app/workspace.ts";
+import { PRESENCE } from "../../src/ports/metadata.ts";
 import { ending, entry, queued, setUpAt } from "../contracts/stores/fixture.ts";
 import { freshDatabase, PLACES, storesAt } from "../support/postgres.ts";
 import { query } from "../support/postgres-server.ts";
@@ -173,4 +174,12 @@ test("restored local data belongs to the folder that it is restored in, until an
   expect(readdirSync(`${folder}-away`).sort()).toEqual([".gitignore", "journal.db", "key"]);
   expect(await within(away, takeHome)).toMatchObject({ path: join(home.root, ".squall") });
   expect(await within(home, homeOf)).toMatchObject({ isHere: false });
+});
+
+test("a database in which a worker has only reported itself is still empty", async () => {
+  const [file, database] = [await journalWithHistory(), await PLACES.PostgreSQL()];
+  const { metadata, journal } = storesAt(database);
+  await metadata.put(`${PRESENCE}worker`, "folder", "");
+  await journal.close();
+  expect(await moveJournal(file, database)).toBeGreaterThan(0);
 });

@@ -34,6 +34,14 @@ test("the first server publishes its folder, a later one says that its own diffe
   for (const plain of ["workflows/", btoa(workflow("a"))]) expect(texts).not.toContain(plain);
 });
 
+test("a first server warns of a history that has not been moved", async () => {
+  const before = await serverWith({}, PROJECT);
+  await before.ok("POST", "/api/runs", { workflow: "a" });
+  await before.close();
+  const after = await serverWith({ ...(await freshDatabase()), root: before.root });
+  expect(after.notices.join()).toContain("has not been moved");
+});
+
 test("two servers that save at once lose nothing", async () => {
   const state = await freshDatabase();
   const servers = [await serverWith(state, PROJECT), await serverWith(state)];

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseStore } from "../../adapters/project-store/database.ts";
 import { scanFolder } from "../../adapters/project-store/scan.ts";
 import { undoUnfinished } from "../../adapters/project-store/write.ts";
+import { openStores } from "../../adapters/sql-journal/index.ts";
 import { isWorkflowPath } from "../../compile/library.ts";
 import { explain, SquallError } from "../../model/errors.ts";
 import { formatFew } from "../../model/suggest.ts";
@@ -9,7 +11,7 @@ import { formatCount } from "../../model/units.ts";
 import { Project } from "../project.ts";
 import { holdsDefinitions, stateFolder } from "../project-folder.ts";
 import { recordOrigins } from "../remotes/origins.ts";
-import type { StateOptions } from "../state.ts";
+import { JOURNAL_FILE, type StateOptions } from "../state.ts";
 import type { Studio } from "./studio.ts";
 
 export interface ProjectSourceOptions extends StateOptions {
@@ -60,7 +62,26 @@ async function publishFirst(studio: Studio, store: DatabaseStore): Promise<boole
   studio.notice(`Published ${formatCount(files.length, "file")} of ${root} as revision 1 of the project.`);
   if (leftOut.length > 0)
     studio.notice(`Left out, as by a push: ${formatFew(leftOut.map(({ path }) => path))}.`);
+  if (await hasOwnHistory(studio)) {
+    studio.notice(
+      `The history in ${root} has not been moved, so here schedules are off and kept values start afresh. To bring it, stop this server and run "squall state move --to postgres" with an empty database.`,
+      { level: "warn" },
+    );
+  }
   return true;
+}
+
+/** Whether the folder has runs in a SQLite journal. One whose state has moved refuses to open. */
+async function hasOwnHistory({ project: { root }, clock }: Studio): Promise<boolean> {
+  const file = join(stateFolder(root), JOURNAL_FILE);
+  if (!existsSync(file)) return false;
+  try {
+    const { journal } = openStores(file, clock);
+    return (await journal.listRuns({ limit: 1 }).finally(() => journal.close())).length > 0;
+  } catch (error) {
+    if (error instanceof SquallError) return false;
+    throw error;
+  }
 }
 
 async function tellIfDifferent(studio: Studio): Promise<void> {

@@ -1,4 +1,5 @@
 import { SquallError } from "../../model/errors.ts";
+import { PRESENCE } from "../../ports/metadata.ts";
 import { folderId, homeOf } from "../homes.ts";
 import type { Studio } from "../studio/studio.ts";
 import { Routine } from "../unattended/routine.ts";
@@ -10,10 +11,10 @@ import type { Workspace } from "../workspace.ts";
 export type Role = "server" | "worker";
 
 const ANNOUNCE_MS = 5000;
-export const PRESENT_MS = 20_000;
+const PRESENT_MS = 20_000;
 
 /** By the ID of a folder. */
-const collectionOf = (role: Role): string => `present/${role}`;
+const collectionOf = (role: Role): string => PRESENCE + role;
 
 export function announce(studio: Studio, roles: readonly Role[]): Routine {
   return new Routine(studio, "Reporting to the other processes", async () => {

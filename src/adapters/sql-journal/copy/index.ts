@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { sql } from "kysely";
 import { ConflictError } from "../../../model/errors.ts";
+import { PRESENCE } from "../../../ports/metadata.ts";
 import { hasTable } from "../dialect.ts";
 import { connect } from "../index.ts";
 import { MOVED_TABLE } from "../moved.ts";
@@ -67,6 +68,7 @@ export function loadJournal(file: string, to: PostgresPlace, setAside: () => str
 /** What was left behind by a move is only a stale copy. */
 async function holdsState(db: AnyDatabase, tables: readonly Table[]): Promise<boolean> {
   if (await hasTable(db, MOVED_TABLE)) return false;
+  await db.deleteFrom("documents").where("collection", "like", `${PRESENCE}%`).execute();
   for (const table of tables) if ((await countRows(db, table)) > table.firstRows) return true;
   return false;
 }
