@@ -12,11 +12,19 @@ const { Script } = require("node:vm");
 // Another version of Node rejects it, and compiles as usual.
 const bundle = join(__dirname, "../dist/squall.cjs");
 const cache = join(__dirname, "../dist/squall.cache");
-const script = new Script(`(function (require, bundleUrl) {${readFileSync(bundle, "utf8")}\n})`, {
+const script = new Script(`(function (require, bundleUrl) {${readFileSync(bundle)}\n})`, {
   filename: bundle,
   cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
 });
-if (process.env.SQUALL_SAVE_COMPILED_CODE)
-  process.on("exit", () => writeFileSync(cache, script.createCachedData()));
+if (process.env.SQUALL_SAVE_COMPILED_CODE) {
+  // V8 would mark each function that this run made machine code for, and make it again in every later start.
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-sparkplug");
+  process.on("exit", () => {
+    // Saved code is good only under the flags that it was saved with.
+    setFlagsFromString("--sparkplug");
+    writeFileSync(cache, script.createCachedData());
+  });
+}
 
 script.runInThisContext()(require, pathToFileURL(bundle).href);
