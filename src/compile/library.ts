@@ -1,16 +1,18 @@
 import { posix } from "node:path";
-import { explain, NotFoundError, ProblemsError, SquallError } from "../model/errors.ts";
+import { explain, NotFoundError, ProblemsError } from "../model/errors.ts";
 import type { Problem } from "../model/problem.ts";
 import { quote, suggest } from "../model/suggest.ts";
 import { CODE_MARK, type ProjectFiles, type Revision } from "../ports/project-files.ts";
 import { namesIn } from "./argument.ts";
 import { checkCall } from "./check-calls.ts";
-import { compileWorkflow } from "./compile-workflow.ts";
-import { Components, declaredName, glanceAt } from "./components.ts";
+import { compileFile, type WorkflowFile } from "./compile-file.ts";
+import { glanceAt } from "./components.ts";
 import { allTasks, type Plan } from "./plan.ts";
 import { Problems } from "./problems.ts";
 import { usesPython } from "./python-uses.ts";
-import { parseYaml, startOf } from "./yaml-tree.ts";
+import { startOf } from "./yaml-tree.ts";
+
+export type { WorkflowFile };
 
 export const WORKFLOW_FOLDERS = ["workflows", "dags"];
 
@@ -18,18 +20,6 @@ export const isWorkflowPath = (path: string): boolean =>
   WORKFLOW_FOLDERS.some((folder) => path.startsWith(`${folder}/`)) && /\.ya?ml$/i.test(path);
 
 const PYTHON_FOLDERS = ["functions", "transformations", "hooks"];
-
-/** One workflow file, sound or not. */
-export interface WorkflowFile {
-  readonly file: string;
-  /** For a file that does not parse, a best guess. */
-  readonly name: string;
-  /** Absent where the file is not YAML. With problems, it is only good for further checks. */
-  readonly plan?: Plan;
-  readonly problems: readonly Problem[];
-  /** The file, and the SQL files and components that it names. */
-  readonly sources: Revision;
-}
 
 /** A workflow that is sound, as are all that it calls by name. */
 export interface LoadedWorkflow {
@@ -56,7 +46,13 @@ export class Library {
   }
 
   all(): WorkflowFile[] {
-    return this.paths().map((file) => this.compile(file));
+    return this.paths().map((file) => this.inFile(file));
+  }
+
+  inFile(file: string): WorkflowFile {
+    const workflow = this.compiled.get(file) ?? compileFile(this.files, file);
+    this.compiled.set(file, workflow);
+    return workflow;
   }
 
   /** More than one is a problem. */
@@ -70,7 +66,7 @@ export class Library {
       this.byName.get(name) ??
       this.glances
         .filter(({ stem, text }) => stem === name || text.includes(name))
-        .map(({ file }) => this.compile(file))
+        .map(({ file }) => this.inFile(file))
         .filter((workflow) => workflow.name === name);
     this.byName.set(name, found);
     return found;
@@ -149,37 +145,6 @@ export class Library {
 
   private paths(): string[] {
     return WORKFLOW_FOLDERS.flatMap((folder) => this.files.list(folder)).filter(isWorkflowPath);
-  }
-
-  private compile(file: string): WorkflowFile {
-    const known = this.compiled.get(file);
-    if (known) return known;
-    const problems = new Problems();
-    const text = problems.attempt(startOf(file), () => this.files.read(file)) ?? "";
-    const sources: Record<string, string> = { [file]: text };
-    const readSqlFile = (path: string): { file: string; text: string } => {
-      if (!/sql$/i.test(path))
-        throw new SquallError(`${quote(path)} is not a SQL file.`, "End its name with .sql.");
-      for (const candidate of [posix.normalize(path), posix.join(posix.dirname(file), path)]) {
-        const sql = candidate.startsWith("../") ? undefined : this.files.read(candidate);
-        if (sql === undefined) continue;
-        sources[candidate] = sql;
-        return { file: candidate, text: sql };
-      }
-      throw new SquallError(
-        `The project has no file ${quote(path)}.`,
-        "Give a path inside the project's folder.",
-      );
-    };
-    const components = new Components(this.files, problems, (path, source) => {
-      sources[path] = source;
-    });
-    const root = problems.count === 0 ? parseYaml(file, text, problems) : undefined;
-    const plan = root && compileWorkflow(root, { problems, readSqlFile, components });
-    const name = plan?.name || declaredName(file, text);
-    const workflow = { file, name, plan, problems: problems.list(), sources };
-    this.compiled.set(file, workflow);
-    return workflow;
   }
 }
 

@@ -84,12 +84,9 @@ export class WorkflowSet {
     const origin = replaces ?? copyOf;
     const stored = secrets ?? (origin === undefined ? "" : textOf(this.find(origin)));
     const { toSave, toCheck, problems: missing } = this.unmask(text, stored);
-    const name = nameIn(toCheck);
-    const file = replaces === undefined ? this.freePath(name, copyOf) : this.find(replaces).file;
+    const file = replaces === undefined ? this.freePath(nameIn(toCheck), copyOf) : this.find(replaces).file;
     const library = new Library(withFiles(this.files, new Map([[file, toCheck]]), (_, text) => text));
-    const found = library.named(name).find((workflow) => workflow.file === file);
-    const workflow = found ?? library.all().find((workflow) => workflow.file === file);
-    if (!workflow) throw new Error(`${file} is missing from its own library.`);
+    const workflow = library.inFile(file);
     // What is wrong inside a child is mended there, and does not keep its parent from being saved.
     const own = library.check(workflow.name).problems.filter((problem) => problem.file in workflow.sources);
     return {
