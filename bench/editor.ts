@@ -85,7 +85,9 @@ const TARGETS: readonly [name: string, mostMs: number][] = [
 export default async function editor({ large }: { large: boolean }): Promise<Figure[]> {
   const count = large ? 500 : 200;
   const files = {
-    "squall.yml": "project: p\n",
+    "squall.yml":
+      "environments:\n  local:\n    datasets: [reports]\n    tables: { reports.sales: sales.csv }\n",
+    "sales.csv": "region,month,step,amount\nNorth,February,1,10\n",
     "workflows/short.yml": workflow("short", 5),
     "workflows/long.yml": workflow("long", count),
   };
