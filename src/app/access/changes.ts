@@ -7,7 +7,7 @@ import type { Rules } from "../../ports/access.ts";
 import type { ProjectChange } from "../studio/changes.ts";
 import { hasRevisions } from "../studio/revisions.ts";
 import type { Studio } from "../studio/studio.ts";
-import { nameIn, type WorkflowSet } from "../studio/workflow-set.ts";
+import type { WorkflowSet } from "../studio/workflow-set.ts";
 import { requireToStandIn } from "./checks.ts";
 import { alertConnections, childrenNamedBy, needsToChange } from "./needs.ts";
 import { Pass } from "./pass.ts";
@@ -40,7 +40,7 @@ function touched({ files, ...sets }: ProjectChange, side: "before" | "after"): W
   const { library }: WorkflowSet = sets[side];
   // Only a file of another kind can be part of a workflow that is not itself among the changes.
   const candidates = files.every(({ path }) => isWorkflowPath(path))
-    ? files.flatMap(({ [side]: bytes }) => (bytes ? library.named(nameIn(`${bytes}`)) : []))
+    ? files.flatMap(({ path, [side]: bytes }) => (bytes ? library.inFile(path) : []))
     : library.all();
   return candidates.filter(({ sources }) => files.some(({ path }) => path in sources));
 }
