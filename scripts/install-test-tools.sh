@@ -3,7 +3,7 @@
 set -euo pipefail
 
 packages=(
-  chromium
+  chromium-headless-shell
   # Lint and types.
   black flake8 isort mypy
   # What Python's built-in functions and hooks use. The tests run them on /usr/bin/python3.

@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { AxeBuilder } from "@axe-core/playwright";
+import axe from "axe-core";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { start } from "../support/cli.ts";
@@ -65,6 +65,8 @@ const SCHEMES = process.env.SQUALL_LONG || process.env.SQUALL_SHOTS ? ["dark", "
 
 /** Holds the page to axe; with SQUALL_LONG=1, in both themes. SQUALL_SHOTS=FOLDER also keeps pictures of both. */
 export async function audit(page, name) {
+  // Loading axe takes longer than running it, so a document gets it once.
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   for (const colorScheme of SCHEMES) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
@@ -77,8 +79,11 @@ export async function audit(page, name) {
       await page.screenshot({ path: join(process.env.SQUALL_SHOTS, `${name}-${colorScheme}.png`) });
     }
     // Only contrast differs between the themes.
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+    const rules = colorScheme === "dark" ? { runOnly: ["color-contrast"] } : {};
+    const violations = await page.evaluate(async (options) => (await window.axe.run(options)).violations, {
+      resultTypes: ["violations"],
+      ...rules,
+    });
     const serious = violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) =>
