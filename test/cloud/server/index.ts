@@ -82,6 +82,8 @@ export class Cloud {
     this.server.closeAllConnections();
     await this.jobs.close();
     await this.warehouse.close();
+    // Or else every later promise in this process would pay for it.
+    this.defaultProject.disable();
   }
 
   async serve(incoming, response) {
