@@ -5,12 +5,15 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/postgres-setup.ts",
-    // Tests spend much of their time waiting for a process that they started, so no core is held back.
-    maxWorkers: Math.min(6, availableParallelism()),
+    setupFiles: "test/support/environment.ts",
+    // A worker loads the source once, and not again for each file. So a test puts back whatever it changes.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    // Tests spend much of their time waiting: for a lease, the disk or a process that they started.
+    maxWorkers: Math.min(8, availableParallelism() + 2),
     // Generous, since tests start real processes and servers. Speed is for the benchmarks to judge.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    // Google's clients must never look for credentials on the network.
-    env: { METADATA_SERVER_DETECTION: "none" },
   },
 });

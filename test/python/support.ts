@@ -1,16 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import { check } from "../../src/app/check.ts";
 import { runLogs, runTree } from "../../src/app/history.ts";
 import { resumeRun } from "../../src/app/runs.ts";
 import { formatProblem } from "../../src/model/problem.ts";
 import { dedent, openProject } from "../support/project.ts";
-
-// The Python that scripts/install-test-tools.sh equips, whatever is active in this shell.
-process.env.PATH = [dirname(process.env.SQUALL_TEST_PYTHON ?? "/usr/bin/python3"), process.env.PATH].join(
-  delimiter,
-);
-delete process.env.VIRTUAL_ENV;
 
 /** The workflow `w`, from the text under its `tasks`, and what follows or precedes that. */
 export const dag = (tasks, rest = "") => ({
