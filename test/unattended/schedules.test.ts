@@ -227,13 +227,10 @@ test("a rename in the studio takes the switch and the watermark along, and archi
   await server.on();
   await server.passTo("2024-05-01T01:00Z", "2024-05-01T02:00Z");
   const { text, version } = await readWorkflow(studio, SOLE_USER, workspace, "job");
-  await saveWorkflow(
-    studio,
-    workspace,
-    "job",
-    { text: text.replace("name: job", "name: report"), version },
-    SOLE_USER,
-  );
+  await saveWorkflow({ studio, workspace, actor: SOLE_USER }, "job", {
+    text: text.replace("name: job", "name: report"),
+    version,
+  });
   await server.passTo("2024-05-01T02:01Z", "2024-05-01T03:00Z");
   expect((await server.runs()).map(({ workflow }) => workflow)).toEqual(["job", "job", "report"]);
   expect((await listKeptValues(workspace, "report"))[0].value).toBe("3");

@@ -20,6 +20,13 @@ import { textOf, versionOf, type WorkflowSet } from "./workflow-set.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
+/** Who edits, and the environment whose Python checks the result. */
+export interface Editing {
+  readonly studio: Studio;
+  readonly workspace: Workspace;
+  readonly actor: Actor;
+}
+
 export class StaleSaveError extends ConflictError {
   constructor(
     file: string,
@@ -33,12 +40,7 @@ export class StaleSaveError extends ConflictError {
 }
 
 /** Refuses with every problem. Starting Python takes time, so its part is done before the edit's turn. */
-async function checkInFull(
-  studio: Studio,
-  workspace: Workspace,
-  draft: Draft,
-  secrets?: string,
-): Promise<void> {
+async function checkInFull({ studio, workspace }: Editing, draft: Draft, secrets?: string): Promise<void> {
   const { workflow, library, problems } = studio.workflows().compile(draft, secrets);
   const python = await checkPython(workspace, library, workflow.plan ? [workflow.plan] : [], {
     signatures: true,
@@ -51,13 +53,9 @@ function refuseIfAny(problems: readonly Problem[]): void {
 }
 
 /** Gives the new workflow's name. */
-export async function createWorkflow(
-  studio: Studio,
-  workspace: Workspace,
-  { text, copyOf }: Draft,
-  actor: Actor,
-): Promise<string> {
-  await checkInFull(studio, workspace, { text, copyOf });
+export async function createWorkflow(editing: Editing, { text, copyOf }: Draft): Promise<string> {
+  const { studio, actor } = editing;
+  await checkInFull(editing, { text, copyOf });
   const { name } = await changeProject(studio, { actor, source: "studio" }, (set) => {
     const draft = set.compile({ text, copyOf });
     refuseIfAny(draft.problems);
@@ -67,16 +65,10 @@ export async function createWorkflow(
   return name;
 }
 
-export async function copyWorkflow(
-  studio: Studio,
-  workspace: Workspace,
-  original: string,
-  name: string,
-  actor: Actor,
-): Promise<string> {
-  const set = studio.workflows();
+export async function copyWorkflow(editing: Editing, original: string, name: string): Promise<string> {
+  const set = editing.studio.workflows();
   const text = withName(set.mask(textOf(set.find(original))), readName(name));
-  return createWorkflow(studio, workspace, { text, copyOf: original }, actor);
+  return createWorkflow(editing, { text, copyOf: original });
 }
 
 function withName(text: string, name: string): string {
@@ -94,16 +86,11 @@ export interface Save {
 }
 
 /** Gives the workflow's name, which the text may have changed. */
-export async function saveWorkflow(
-  studio: Studio,
-  workspace: Workspace,
-  name: string,
-  save: Save,
-  actor: Actor,
-): Promise<string> {
+export async function saveWorkflow(editing: Editing, name: string, save: Save): Promise<string> {
+  const { studio, actor } = editing;
   const edited = { text: save.text, replaces: name };
   findUnchanged(studio, studio.workflows(), name, save);
-  await checkInFull(studio, workspace, edited, save.secrets);
+  await checkInFull(editing, edited, save.secrets);
   const { renamed } = await changeProject(studio, { actor, source: "studio" }, (set, tree) => {
     const current = findUnchanged(studio, set, name, save);
     const draft = set.compile(edited, save.secrets);
@@ -161,16 +148,14 @@ async function followRename(studio: Studio, name: string, newName: string): Prom
 
 /** Saves an old text as the newest revision. The workflow keeps its present name. */
 export async function restoreRevision(
-  studio: Studio,
-  workspace: Workspace,
+  editing: Editing,
   name: string,
-  id: string,
-  version: string,
-  actor: Actor,
+  { id, version }: { id: string; version: string },
 ): Promise<string> {
+  const { studio } = editing;
   const { text: secrets } = await openRevision(studio, name, id);
   const text = withName(studio.workflows().mask(secrets), name);
-  return saveWorkflow(studio, workspace, name, { text, version, secrets }, actor);
+  return saveWorkflow(editing, name, { text, version, secrets });
 }
 
 export function archiveWorkflow(studio: Studio, name: string, archived: boolean): Promise<void> {

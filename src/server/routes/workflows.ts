@@ -3,8 +3,19 @@ import * as edits from "../../app/studio/edits.ts";
 import { listRevisions, readRevision } from "../../app/studio/revisions.ts";
 import { listSamples, listWorkflows, readWorkflow } from "../../app/studio/workflows.ts";
 import type { Api } from "../api.ts";
+import type { WorkflowDocument } from "../api-types.ts";
+import type { Call } from "../call.ts";
 import { flag, named } from "../schemas/common.ts";
 import { draft, revision, version, workflow, workflowSummary } from "../schemas/workflows.ts";
+
+/** Makes an edit that gives a workflow's name, and answers with that workflow as it then stands. */
+async function edited(
+  { studio, actor, workspace }: Pick<Call, "studio" | "actor" | "workspace">,
+  edit: (editing: edits.Editing) => Promise<string>,
+): Promise<WorkflowDocument> {
+  const editing = { studio, actor, workspace: workspace() };
+  return readWorkflow(studio, actor, editing.workspace, await edit(editing));
+}
 
 export function addWorkflowRoutes(api: Api): void {
   api.json(
@@ -19,8 +30,7 @@ export function addWorkflowRoutes(api: Api): void {
   api.json(
     "POST /api/workflows",
     { summary: "Create a workflow", body: draft.omit({ replaces: true }), reply: workflow, status: 201 },
-    async ({ studio, actor, workspace, body }) =>
-      readWorkflow(studio, actor, workspace(), await edits.createWorkflow(studio, workspace(), body, actor)),
+    (call) => edited(call, (editing) => edits.createWorkflow(editing, call.body)),
   );
   api.json(
     "GET /api/workflows/{name}",
@@ -30,13 +40,7 @@ export function addWorkflowRoutes(api: Api): void {
   api.json(
     "PUT /api/workflows/{name}",
     { summary: "Save a workflow", body: z.strictObject({ text: z.string(), version }), reply: workflow },
-    async ({ studio, actor, workspace, params, body }) =>
-      readWorkflow(
-        studio,
-        actor,
-        workspace(),
-        await edits.saveWorkflow(studio, workspace(), params.name, body, actor),
-      ),
+    (call) => edited(call, (editing) => edits.saveWorkflow(editing, call.params.name, call.body)),
   );
   api.json(
     "DELETE /api/workflows/{name}",
@@ -49,13 +53,7 @@ export function addWorkflowRoutes(api: Api): void {
   api.json(
     "POST /api/workflows/{name}/copy",
     { summary: "Copy a workflow under a new name", body: named, reply: workflow, status: 201 },
-    async ({ studio, actor, workspace, params, body }) =>
-      readWorkflow(
-        studio,
-        actor,
-        workspace(),
-        await edits.copyWorkflow(studio, workspace(), params.name, body.name, actor),
-      ),
+    (call) => edited(call, (editing) => edits.copyWorkflow(editing, call.params.name, call.body.name)),
   );
   api.json(
     "PUT /api/workflows/{name}/archived",
@@ -99,12 +97,9 @@ function addRevisionRoutes(api: Api): void {
   api.json(
     "POST /api/workflows/{name}/revisions/{id}/restore",
     { summary: "Save a revision as the newest", body: z.strictObject({ version }), reply: workflow },
-    async ({ studio, actor, workspace, params: { name, id }, body }) =>
-      readWorkflow(
-        studio,
-        actor,
-        workspace(),
-        await edits.restoreRevision(studio, workspace(), name, id, body.version, actor),
+    (call) =>
+      edited(call, (editing) =>
+        edits.restoreRevision(editing, call.params.name, { id: call.params.id, ...call.body }),
       ),
   );
 }
