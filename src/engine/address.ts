@@ -6,3 +6,9 @@ export const tasksAlong = (address: string): string[] =>
   address.split("/").map((segment) => segment.replace(/[#[].*/, ""));
 
 export const isInLoop = (address: string): boolean => address.includes("[");
+
+/** The segment of the entry that freezes a loop's rows. No task can have this name. */
+export const SNAPSHOT = "(rows)";
+
+/** The segment under which `on_failure` tasks are recorded. No task can have this name. */
+export const ON_FAILURE = "(on_failure)";

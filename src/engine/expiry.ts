@@ -5,10 +5,9 @@ import { ConflictError } from "../model/errors.ts";
 import { RESUMABLE_DAYS, type Run, UNSETTLED_STATUSES } from "../model/run.ts";
 import { DAY_MS } from "../model/units.ts";
 import type { StoredEntry } from "../ports/journal.ts";
-import { isWithin, tasksAlong } from "./address.ts";
+import { isWithin, SNAPSHOT, tasksAlong } from "./address.ts";
 import type { Services } from "./context.ts";
 import { allEntries } from "./history.ts";
-import { SNAPSHOT } from "./loop.ts";
 import { pinnedLibrary } from "./run-state.ts";
 
 /** Age alone is no obstacle. What a run has left in the warehouse expires, and it may still need that. */

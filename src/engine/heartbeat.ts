@@ -1,7 +1,7 @@
 import type { Lease } from "../ports/journal.ts";
 import type { Services } from "./context.ts";
 
-export const BEAT_MS = 100;
+const BEAT_MS = 100;
 const BEATS_A_RENEWAL = 10;
 
 type Listener = (isTimeToRenew: boolean) => void;

@@ -5,6 +5,7 @@ import { formatTableName, parseTableName, type TableName } from "../model/table-
 import { integerValue, loneColumn, recordValue, stringValue, toJson, type Value } from "../model/value.ts";
 import type { loop } from "../tasks/flow/loop.ts";
 import type { ArgsOf, Flow, TaskResult } from "../tasks/task-function.ts";
+import { SNAPSHOT } from "./address.ts";
 import { enter, type Frame } from "./context.ts";
 import { Crew } from "./crew.ts";
 import { jobFor, jobKey } from "./jobs.ts";
@@ -14,9 +15,6 @@ import { assignAll } from "./parameters.ts";
 import { feed, ignoringFailure, walkSteps } from "./walk.ts";
 
 type Args = ArgsOf<typeof loop>;
-
-/** The segment of the entry that freezes a loop's rows. No task can have this name. */
-export const SNAPSHOT = "(rows)";
 
 const MOST_SHOWN_CHARACTERS = 500;
 

@@ -1,12 +1,10 @@
 import type { Entry } from "../model/run.ts";
 import type { StoredEntry } from "../ports/journal.ts";
+import { ON_FAILURE } from "./address.ts";
 import { enter, type Frame } from "./context.ts";
 import { assignAll, type Values } from "./parameters.ts";
 import { TaskFailure } from "./stops.ts";
 import { walkSteps } from "./walk.ts";
-
-/** The segment under which `on_failure` tasks are recorded. No task can have this name. */
-export const ON_FAILURE = "(on_failure)";
 
 /** The failure that the handlers answer to, and the values as they stood then. */
 interface Occasion {

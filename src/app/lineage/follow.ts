@@ -1,4 +1,4 @@
-import { sameName } from "../../googlesql/statements/definitions.ts";
+import { sameName } from "../../googlesql/bind/relation.ts";
 import type {
   ColumnLink,
   Hop,

@@ -8,7 +8,7 @@ import {
 } from "../../compile/argument.ts";
 import type { Task } from "../../compile/plan.ts";
 import { magicNames } from "../../expression/built-ins.ts";
-import { sameName } from "../../googlesql/statements/definitions.ts";
+import { sameName } from "../../googlesql/bind/relation.ts";
 import type { Step } from "../rehearsal/findings.ts";
 import type { End } from "./graph.ts";
 

@@ -1,5 +1,5 @@
 import type { Names } from "../../expression/names.ts";
-import { sameName } from "../../googlesql/statements/definitions.ts";
+import { sameName } from "../../googlesql/bind/relation.ts";
 import { NotFoundError, SquallError, UsageError } from "../../model/errors.ts";
 import type { LineageFocus, LineageMatch, LineageSearch } from "../../model/lineage.ts";
 import { formatStorageUri } from "../../model/storage-uri.ts";

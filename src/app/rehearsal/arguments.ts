@@ -6,9 +6,8 @@ import { SquallError } from "../../model/errors.ts";
 import { parseTableName, withoutPartition } from "../../model/table-name.ts";
 import { Reader } from "./beliefs.ts";
 import { type Given, naming } from "./queries.ts";
-import { temporaryTableOf } from "./script.ts";
 import { anything } from "./stand-ins.ts";
-import { find, store, tableEffect, unknownAfter } from "./tables.ts";
+import { find, store, tableEffect, temporaryTableOf, unknownAfter } from "./tables.ts";
 import type { Visit } from "./visit.ts";
 
 const MAY_WRITE = /\b(?:CREATE|ALTER|DROP|INSERT|UPDATE|DELETE|MERGE|TRUNCATE|CALL|EXECUTE|EXPORT|LOAD)\b/i;

@@ -20,7 +20,7 @@ export interface Naming extends Defaults {
 export const tableNameIn = (naming: Naming, parts: readonly string[]): TableName =>
   naming.temporaryTable?.(parts) ?? requirePermanentName(parts, naming);
 
-export function findRoutine({ state, stage }: Visit, name: TableName): RoutineDefinition | undefined {
+function findRoutine({ state, stage }: Visit, name: TableName): RoutineDefinition | undefined {
   const key = formatTableName(name);
   const routine = state.routines.has(key) ? state.routines.get(key) : stage.survey.routine(name);
   if (routine === "unchecked") throw new Unknowable(`it calls ${key}, whose definition is not known`);

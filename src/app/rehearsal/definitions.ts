@@ -14,7 +14,7 @@ import type * as Syntax from "../../googlesql/syntax/statements.ts";
 import { formatDatasetName, formatTableName, type TableName } from "../../model/table-name.ts";
 import type { Bound } from "./binder.ts";
 import { tableNameIn } from "./catalog.ts";
-import { type Script, temporaryTableOf } from "./script.ts";
+import type { Script } from "./script.ts";
 import {
   find,
   findTarget,
@@ -23,6 +23,7 @@ import {
   requireColumns,
   store,
   tableEffect,
+  temporaryTableOf,
   unknownAfter,
 } from "./tables.ts";
 import type { Relation } from "./world.ts";

@@ -14,7 +14,7 @@ import { assigned, type query, queryParameters } from "../../tasks/bigquery/quer
 import type { ArgsOf } from "../../tasks/task-function.ts";
 import type { Reader } from "./beliefs.ts";
 import { estimate } from "./estimates.ts";
-import { Script, temporaryTableOf } from "./script.ts";
+import { Script } from "./script.ts";
 import { SqlText } from "./sql-text.ts";
 import { anything, type Belief, exactly } from "./stand-ins.ts";
 import {
@@ -23,6 +23,7 @@ import {
   replacing,
   store,
   tableEffect,
+  temporaryTableOf,
   unknownAfter,
   writeTable,
 } from "./tables.ts";

@@ -7,7 +7,7 @@ import type { DatasetName, TableName } from "../../model/table-name.ts";
 import type { ProjectFiles } from "../../ports/project-files.ts";
 import { familyOf } from "./patterns.ts";
 
-export const SCHEMA_FOLDER = "schemas";
+const SCHEMA_FOLDER = "schemas";
 
 const HEADING = " Written by `squall table schemas`, for checks with no network.";
 const NOT_NULL = " NOT NULL";

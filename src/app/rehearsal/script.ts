@@ -12,7 +12,6 @@ import { type TableRead, type Translation, Translator, translateQuery } from "..
 import { BOOL, STRING } from "../../googlesql/types/operand.ts";
 import type { DataType } from "../../model/data-type.ts";
 import { parseStorageUri } from "../../model/storage-uri.ts";
-import type { TableName } from "../../model/table-name.ts";
 import { stringValue, type Value } from "../../model/value.ts";
 import { beginningsOf } from "./beliefs.ts";
 import { Binder, type Bound, type Subject } from "./binder.ts";
@@ -20,7 +19,7 @@ import type { Naming } from "./catalog.ts";
 import { define } from "./definitions.ts";
 import { writeFile } from "./files.ts";
 import type { SqlText } from "./sql-text.ts";
-import { TEMPORARY_DATASET } from "./tables.ts";
+import { temporaryTableOf } from "./tables.ts";
 import { foreseeFromTokens } from "./unparsed.ts";
 import { Unknowable, type Visit } from "./visit.ts";
 import type { Relation } from "./world.ts";
@@ -28,13 +27,6 @@ import type { Relation } from "./world.ts";
 type Of<Kind extends Action["kind"]> = Extract<Action, { kind: Kind }>;
 
 const RESHAPING = /\b(?:ALTER|REPLACE)\s+(?:TABLE|VIEW)\b/i;
-
-/** A task's temporary table, or with `name` one that its script makes. */
-export const temporaryTableOf = ({ stage, frame, task }: Visit, name?: string): TableName => ({
-  project: stage.names.project,
-  dataset: TEMPORARY_DATASET,
-  table: [frame.plan.name, task.name, ...(name === undefined ? [] : [name])].join("__"),
-});
 
 /** Binds each statement of a task's SQL once, in the order written, and moves the state past it. */
 export class Script {

@@ -188,7 +188,7 @@ export function store({ state, stage, step, ownTables }: Visit, relation: Relati
   state.tables.set(key, { ...relation, isTouched: true, isPattern: stage.standIns.appearIn(key) });
 }
 
-export async function checkDataset(visit: Visit, { project, dataset }: DatasetName, at: Spot): Promise<void> {
+async function checkDataset(visit: Visit, { project, dataset }: DatasetName, at: Spot): Promise<void> {
   const { state, stage } = visit;
   const key = formatDatasetName({ project, dataset });
   if (!stage.following || state.opaqueTask || dataset === TEMPORARY_DATASET || stage.standIns.appearIn(key))
@@ -322,3 +322,10 @@ export function unknownAfter({ task, step }: Visit): { why: string } {
   const isOfFault = step.problems.length > 0 || step.unchecked.some((reason) => reason.endsWith(AFTER_FAULT));
   return { why: isOfFault ? AFTER_FAULT : `whose columns are not known after ${task.name}` };
 }
+
+/** A task's temporary table, or with `name` one that its script makes. */
+export const temporaryTableOf = ({ stage, frame, task }: Visit, name?: string): TableName => ({
+  project: stage.names.project,
+  dataset: TEMPORARY_DATASET,
+  table: [frame.plan.name, task.name, ...(name === undefined ? [] : [name])].join("__"),
+});

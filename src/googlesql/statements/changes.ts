@@ -1,4 +1,5 @@
 import { typeName } from "../../model/data-type.ts";
+import { sameName } from "../bind/relation.ts";
 import type { Catalog, StoredTable } from "../catalog.ts";
 import { invalid, placing } from "../errors.ts";
 import type { Expression, Identifier } from "../syntax/expressions.ts";
@@ -6,7 +7,7 @@ import type { From, FromItem, Query } from "../syntax/queries.ts";
 import type { Assignment, Delete, Merge, MergeClause, Update } from "../syntax/statements.ts";
 import { type RowSource, type TableRead, Translator, type TypedSql, translateQuery } from "../translate.ts";
 import { failIf, fieldSql, guarded, nullSql, quoteName, resolveCoercion, structSql } from "../types/index.ts";
-import { type Column, findField, sameName, type TableDefinition } from "./definitions.ts";
+import { type Column, findField, type TableDefinition } from "./definitions.ts";
 import { assignedSql, checkWidth, insertedColumns, rowSql, withDefaults } from "./insert.ts";
 import { asStoredTable, storedColumns } from "./stored-form.ts";
 

@@ -1,3 +1,4 @@
+import { sameName } from "../bind/relation.ts";
 import { resolveType } from "../bind/type-names.ts";
 import type { Catalog, Routine } from "../catalog.ts";
 import { invalid, placing } from "../errors.ts";
@@ -12,14 +13,7 @@ import type {
 } from "../syntax/statements.ts";
 import { type Translation, Translator, translateQuery } from "../translate.ts";
 import { bindColumns, described, namedColumns } from "./columns.ts";
-import {
-  type Column,
-  findField,
-  type Key,
-  type Procedure,
-  sameName,
-  type TableDefinition,
-} from "./definitions.ts";
+import { type Column, findField, type Key, type Procedure, type TableDefinition } from "./definitions.ts";
 import { bindClustering, bindPartitioning, checkUnordered, ingestionColumn } from "./partitions.ts";
 import { compileProgram } from "./program.ts";
 

@@ -1,5 +1,6 @@
 import type { DataType, Field, Schema } from "../../model/data-type.ts";
 import type { Value } from "../../model/value.ts";
+import { sameName } from "../bind/relation.ts";
 import type { Routine } from "../catalog.ts";
 import type { TypeSyntax } from "../syntax/expressions.ts";
 
@@ -62,8 +63,6 @@ export interface Rows {
   readonly schema: Schema;
   readonly sql: string;
 }
-
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export const findField = <F extends Field>(fields: readonly F[], name: string): F | undefined =>
   fields.find((field) => sameName(field.name, name));

@@ -2,10 +2,9 @@ import type { DataType } from "../../model/data-type.ts";
 import type { Value } from "../../model/value.ts";
 import { invalid, unsupported } from "../errors.ts";
 import type { Option } from "../syntax/expressions.ts";
-import { BOOL, STRING } from "../types/operand.ts";
+import { BOOL, FLOAT64, STRING } from "../types/operand.ts";
 import type { Options } from "./definitions.ts";
 
-const FLOAT64: DataType = { kind: "FLOAT64" };
 const PAIR: DataType = { kind: "STRUCT", fields: [STRING, STRING].map((type) => ({ name: "", type })) };
 
 const DESCRIPTIVE = {

@@ -1,4 +1,5 @@
 import { typeName } from "../../model/data-type.ts";
+import { sameName } from "../bind/relation.ts";
 import { invalid } from "../errors.ts";
 import type { Expression, Identifier } from "../syntax/expressions.ts";
 import type { Query } from "../syntax/queries.ts";
@@ -7,7 +8,6 @@ import {
   type Column,
   findField,
   type Partitioning,
-  sameName,
   type TableDefinition,
   type TimeUnit,
 } from "./definitions.ts";

@@ -1,5 +1,6 @@
 import { type DataType, type Schema, typeName } from "../../model/data-type.ts";
 import type { Row } from "../../model/value.ts";
+import { sameName } from "../bind/relation.ts";
 import type { StoredTable } from "../catalog.ts";
 import { resolveFunction, resolveOperator } from "../functions/index.ts";
 import type { TypeSyntax } from "../syntax/expressions.ts";
@@ -15,7 +16,7 @@ import {
   structSql,
 } from "../types/index.ts";
 import { defaultSql } from "./columns.ts";
-import { type Column, type Rows, sameName, type TableDefinition } from "./definitions.ts";
+import type { Column, Rows, TableDefinition } from "./definitions.ts";
 import { ingestionColumn, PARTITION_TIME } from "./partitions.ts";
 
 // How a GoogleSQL table is laid out in DuckDB, and what a row must pass to get into it.

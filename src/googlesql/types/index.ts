@@ -1,11 +1,11 @@
 export { type CastOptions, resolveCast, resolveCoercion, resolveLiteral } from "./cast.ts";
 export { coerces, supertype } from "./coercion.ts";
 export { duckType, fieldSql, nullSql, structSql } from "./duck-type.ts";
-export { failIf, guarded, refuseIf } from "./failures.ts";
+export { failIf, guarded } from "./failures.ts";
 export { literalSql } from "./literal.ts";
 export { type Operand, type Resolved, UNTYPED_ARRAY, UNTYPED_NULL } from "./operand.ts";
 export { equivalent, isEquatable, isGroupable, isOrderable, isPartitionable } from "./properties.ts";
 export { SESSION_SETTINGS, translateDuckError } from "./session.ts";
-export { bind, filterList, isVolatile, mapList, share } from "./sharing.ts";
+export { filterList, isVolatile, mapList, share } from "./sharing.ts";
 export { type Ordering, sortKeySql } from "./sort-key.ts";
 export { quoteName, quoteText } from "./sql-text.ts";

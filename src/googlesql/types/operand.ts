@@ -4,8 +4,6 @@ import type { Cell } from "../../model/value.ts";
 export const BOOL: DataType = { kind: "BOOL" };
 export const INT64: DataType = { kind: "INT64" };
 export const FLOAT64: DataType = { kind: "FLOAT64" };
-export const NUMERIC: DataType = { kind: "NUMERIC" };
-export const BIGNUMERIC: DataType = { kind: "BIGNUMERIC" };
 export const STRING: DataType = { kind: "STRING" };
 
 /** What is known of an expression before it runs. */

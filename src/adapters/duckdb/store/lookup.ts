@@ -1,5 +1,5 @@
+import { sameName } from "../../../googlesql/bind/relation.ts";
 import { invalid } from "../../../googlesql/errors.ts";
-import { sameName } from "../../../googlesql/statements/definitions.ts";
 import { type DatasetName, formatTableName, type TableName } from "../../../model/table-name.ts";
 import { notFound } from "../faults.ts";
 import {
