@@ -2,7 +2,7 @@ import { allEntries } from "../engine/history.ts";
 import { NotFoundError, UsageError } from "../model/errors.ts";
 import type { Entry, LogLine, Output, Run } from "../model/run.ts";
 import { quote } from "../model/suggest.ts";
-import type { Journal, RunFilter } from "../ports/journal.ts";
+import type { RunFilter } from "../ports/journal.ts";
 import type { Workspace } from "./workspace.ts";
 
 const MOST_OUTPUTS = 1000;
@@ -43,7 +43,7 @@ export async function runTree(workspace: Workspace, run: Run, itemsShown: number
   const journal = await workspace.journal();
   const branch = async (entry: Entry): Promise<EntryTree> => {
     const child = entry.childRunId ? await journal.getRun(entry.childRunId) : undefined;
-    const { entries, omitted } = await entriesInside(journal, run.id, entry, itemsShown);
+    const { entries, omitted } = await entriesInside(workspace, run.id, entry, itemsShown);
     const tasks = await Promise.all(entries.map(branch));
     return { ...entry, tasks, omitted, child: child && (await runTree(workspace, child.run, itemsShown)) };
   };
@@ -53,11 +53,12 @@ export async function runTree(workspace: Workspace, run: Run, itemsShown: number
 }
 
 async function entriesInside(
-  journal: Journal,
+  workspace: Workspace,
   runId: string,
   { address: parent }: Entry,
   itemsShown: number,
 ): Promise<{ entries: Entry[]; omitted: number }> {
+  const { journal, history } = await workspace.stores();
   const entries: Entry[] = [];
   let items = 0;
   for await (const { entry } of allEntries(journal, runId, { parent })) {
@@ -69,10 +70,8 @@ async function entriesInside(
   const after = entries.at(-1)?.sequence;
   const troubled = await journal.listEntries(runId, { parent, statuses, after, limit: itemsShown });
   entries.push(...troubled.map(({ entry }) => entry));
-  const total = Object.values(await journal.countEntries(runId, parent)).reduce(
-    (sum, count) => sum + count,
-    0,
-  );
+  const counts = await history.countInside(runId, [parent]);
+  const total = Object.values(counts.get(parent) ?? {}).reduce((sum, count) => sum + count, 0);
   return { entries, omitted: total - entries.length };
 }
 

@@ -1,13 +1,4 @@
 import type { EntryStatus, Output, Run } from "../model/run.ts";
-import type { RunFilter } from "./journal.ts";
-
-export interface RunSearch extends RunFilter {
-  /** ISO 8601 in UTC: bounds on when the run was created. */
-  readonly since?: string;
-  readonly until?: string;
-  /** Workflows to leave out. */
-  readonly except?: readonly string[];
-}
 
 export type StatusCounts = Partial<Record<EntryStatus, number>>;
 
@@ -29,8 +20,6 @@ export interface Progress {
 
 /** Reads the journal in bulk, for pages that show many runs or many entries at once. */
 export interface History {
-  /** Newest first. */
-  searchRuns(search: RunSearch): Promise<Run[]>;
   /** The newest run of each of the workflows that has one. */
   lastRuns(environment: string, workflows: readonly string[]): Promise<Map<string, Run>>;
   /** Those that some process is driving, those that ended since an ISO 8601 time, and those that are named. */

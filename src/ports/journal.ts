@@ -118,6 +118,11 @@ export interface RunFilter {
   readonly parentId?: string | null;
   readonly backfillId?: string;
   readonly idPrefix?: string;
+  /** ISO 8601 in UTC: bounds on when the run was created. */
+  readonly since?: string;
+  readonly until?: string;
+  /** Workflows to leave out. */
+  readonly except?: readonly string[];
   /** Only runs older than this one, for paging. */
   readonly before?: string;
   readonly limit: number;
@@ -173,7 +178,6 @@ export interface Journal {
   getEntry(runId: string, address: string): Promise<StoredEntry | undefined>;
   /** In the order that they began. */
   listEntries(runId: string, filter: EntryFilter): Promise<StoredEntry[]>;
-  countEntries(runId: string, parent: string): Promise<Partial<Record<EntryStatus, number>>>;
   lastSequence(runId: string): Promise<number>;
   /** One address for each task that has done work. */
   workedAddresses(runId: string): Promise<string[]>;

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import type { Output, Run } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
-import type { History, Progress, RunSearch, StatusCounts, TaskTally } from "../../ports/history.ts";
+import type { History, Progress, StatusCounts, TaskTally } from "../../ports/history.ts";
 import { type RunRow, reap } from "./leases.ts";
-import { entriesOf, findRuns } from "./queries.ts";
+import { entriesOf } from "./queries.ts";
 import { toRun } from "./rows.ts";
 import type { Database } from "./schema.ts";
 
@@ -12,11 +12,6 @@ export class SqlHistory implements History {
     private readonly db: Database,
     private readonly clock: Clock,
   ) {}
-
-  async searchRuns(search: RunSearch): Promise<Run[]> {
-    await reap(this.db, this.clock.now());
-    return findRuns(this.db, search);
-  }
 
   async lastRuns(environment: string, workflows: readonly string[]): Promise<Map<string, Run>> {
     await reap(this.db, this.clock.now());

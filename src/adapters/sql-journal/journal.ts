@@ -1,5 +1,5 @@
 import { ConflictError } from "../../model/errors.ts";
-import { type EntryStatus, LIVE_STATUSES, type LogLine, type Run, type RunStatus } from "../../model/run.ts";
+import { LIVE_STATUSES, type LogLine, type Run, type RunStatus } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type * as port from "../../ports/journal.ts";
 import { type Application, admitAll } from "./admission.ts";
@@ -115,15 +115,6 @@ export class SqlJournal implements port.Journal {
     if (task) query = query.where("task", "=", task).where("kind", "!=", "item");
     if (statuses) query = query.where("status", "in", statuses);
     return (await query.execute()).map(toStoredEntry);
-  }
-
-  async countEntries(runId: string, parent: string): Promise<Partial<Record<EntryStatus, number>>> {
-    const rows = await entriesOf(this.db, runId)
-      .select(({ fn }) => ["status", fn.countAll<number>().as("count")])
-      .where("parent", "=", parent)
-      .groupBy("status")
-      .execute();
-    return Object.fromEntries(rows.map(({ status, count }) => [status, Number(count)]));
   }
 
   async lastSequence(runId: string): Promise<number> {

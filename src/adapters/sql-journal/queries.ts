@@ -1,30 +1,30 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Run } from "../../model/run.ts";
-import type { RunSearch } from "../../ports/history.ts";
+import type { RunFilter } from "../../ports/journal.ts";
 import { chunks } from "./chunks.ts";
 import type { RunRow } from "./leases.ts";
 import { toRun } from "./rows.ts";
 import type { Database, Tables } from "./schema.ts";
 
 /** Newest first. Only a query for one status can read an index in that order, so each status has its own. */
-export async function findRuns(db: Database, search: RunSearch): Promise<Run[]> {
-  const query = selectRuns(db, search);
-  const queries = search.statuses
-    ? [...new Set(search.statuses)].map((status) => query.where("status", "=", status))
+export async function findRuns(db: Database, filter: RunFilter): Promise<Run[]> {
+  const query = selectRuns(db, filter);
+  const queries = filter.statuses
+    ? [...new Set(filter.statuses)].map((status) => query.where("status", "=", status))
     : [query];
   const rows = (await Promise.all(queries.map((each) => each.execute()))).flat();
   return rows
     .sort((a, b) => b.position - a.position)
-    .slice(0, search.limit)
+    .slice(0, filter.limit)
     .map(toRun);
 }
 
-function selectRuns(db: Database, search: RunSearch): SelectQueryBuilder<Tables, "runs", RunRow> {
-  const { environment, workflow, parentId, backfillId, idPrefix, before, since, until, limit } = search;
+function selectRuns(db: Database, filter: RunFilter): SelectQueryBuilder<Tables, "runs", RunRow> {
+  const { environment, workflow, parentId, backfillId, idPrefix, before, since, until, limit } = filter;
   let query = db.selectFrom("runs").selectAll().orderBy("position", "desc").limit(limit);
   if (environment) query = query.where("environment", "=", environment);
   if (workflow) query = query.where("workflow", "=", workflow);
-  if (search.except?.length) query = query.where("workflow", "not in", search.except);
+  if (filter.except?.length) query = query.where("workflow", "not in", filter.except);
   if (backfillId) query = query.where("backfill_id", "=", backfillId);
   if (parentId !== undefined) query = query.where("parent_id", parentId === null ? "is" : "=", parentId);
   if (idPrefix) query = query.where("id", ">=", idPrefix).where("id", "<", `${idPrefix}z`);

@@ -3,7 +3,8 @@ import { isInLoop } from "../../engine/address.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import type { Entry, EntryStatus, Run, RunStatus } from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
-import type { RunSearch, TaskTally } from "../../ports/history.ts";
+import type { TaskTally } from "../../ports/history.ts";
+import type { RunFilter } from "../../ports/journal.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Studio } from "./studio.ts";
 import type {
@@ -23,12 +24,12 @@ const GRAVEST_FIRST: readonly EntryStatus[] = ["failed", "running", "cancelled",
 type Paged<Query, Status> = Omit<Query, "status"> & { readonly status?: Status[]; readonly limit: number };
 
 export async function searchRuns(
-  { stores: { history } }: Studio,
+  { stores: { journal, history } }: Studio,
   { environment }: Workspace,
-  { parent, status: statuses, ...rest }: Paged<RunQuery, RunStatus> & Pick<RunSearch, "except">,
+  { parent, status: statuses, ...rest }: Paged<RunQuery, RunStatus> & Pick<RunFilter, "except">,
 ): Promise<RunSummary[]> {
   const parentId = parent === "none" ? null : parent;
-  const runs = await history.searchRuns({ ...rest, environment: environment.name, parentId, statuses });
+  const runs = await journal.listRuns({ ...rest, environment: environment.name, parentId, statuses });
   const children = await history.countChildren(runs.map(({ id }) => id));
   return runs.map((run) => ({ ...run, childCount: children.get(run.id) ?? 0 }));
 }
@@ -74,12 +75,12 @@ export async function runGrid(
   workflow: string,
   limit: number,
 ): Promise<RunGrid> {
-  const { history } = studio.stores;
+  const { journal, history } = studio.stores;
   const plan = studio.workflows().library.named(workflow)[0]?.plan;
   const planned = outline([...(plan?.tasks ?? []), ...(plan?.onFailure ?? [])]);
   const tasks = new Map(planned.map((task) => [task.name, task]));
   const runs = [];
-  for (const run of await history.searchRuns({ environment: environment.name, workflow, limit })) {
+  for (const run of await journal.listRuns({ environment: environment.name, workflow, limit })) {
     const cells = cellsOf(await history.tallyTasks(run.id));
     for (const name of cells.keys()) if (!tasks.has(name)) tasks.set(name, { name, depth: 0 });
     runs.push({ run, cells: Object.fromEntries(cells) });

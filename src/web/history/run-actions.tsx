@@ -1,7 +1,7 @@
 import { Alert, Button, Group, Text } from "@mantine/core";
 import { IconAlertTriangle, IconPlayerPlay, IconPlayerStop } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { type Entry, type Run, UNSETTLED_STATUSES } from "../../model/run.ts";
+import { type Entry, type Run, UNFINISHED_STATUSES } from "../../model/run.ts";
 import type { ResumeRequest, RunDetail } from "../../server/api-types.ts";
 import { useApiMutation } from "../api/queries.ts";
 import { useMaySteer } from "../api/rights.ts";
@@ -33,7 +33,7 @@ export function RunActions({ run }: { run: RunDetail }): ReactNode {
   if (!useMaySteer(run)) return null;
   return (
     <>
-      {(isLive(run) || UNSETTLED_STATUSES.includes(run.status)) && (
+      {UNFINISHED_STATUSES.includes(run.status) && (
         <Button
           variant="default"
           leftSection={<IconPlayerStop size={16} />}

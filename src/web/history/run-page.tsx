@@ -5,7 +5,7 @@ import { Link, useParams } from "react-router";
 import type { Run } from "../../model/run.ts";
 import { formatBytes, formatCount } from "../../model/units.ts";
 import type { RunDetail } from "../../server/api-types.ts";
-import { RequestError } from "../api/client.ts";
+import { isNotFound } from "../api/client.ts";
 import { useApiQuery } from "../api/queries.ts";
 import { Facts } from "../components/facts.tsx";
 import { Listing } from "../components/listing.tsx";
@@ -26,7 +26,7 @@ import { durationOf, formatCost, formatValue } from "./wording.ts";
 export function RunPage(): ReactNode {
   const { id = "" } = useParams();
   const run = useApiQuery("GET /api/runs/{id}", { id });
-  if (run.error instanceof RequestError && run.error.status === 404) {
+  if (run.error && isNotFound(run.error)) {
     return (
       <Empty icon={IconSearchOff} title="This run is not here" description={run.error.message}>
         <Button component={Link} to="/history" variant="default">

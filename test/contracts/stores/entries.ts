@@ -3,7 +3,7 @@ import { atOnce, ending, entry, idsOf, RIVALS } from "./fixture.ts";
 
 export function entriesContract(setUp) {
   test("lists and counts a run's entries, each as it was last written", async () => {
-    const { journal, create } = await setUp();
+    const { journal, history, create } = await setUp();
     const lease = await create("a");
     const entries = [
       entry("x", 1, { task: "x", status: "running" }),
@@ -21,7 +21,7 @@ export function entriesContract(setUp) {
     expect(await list({ task: "x" })).toEqual(["x"]);
     expect(await list({ statuses: [] })).toEqual([]);
     expect(await journal.getEntry("a", "z")).toEqual(failed);
-    expect(await journal.countEntries("a", "")).toEqual({ running: 1, failed: 1 });
+    expect(await history.countInside("a", [""])).toEqual(new Map([["", { running: 1, failed: 1 }]]));
     expect(await journal.workedAddresses("a")).toEqual(["x", "x[1]/y"]);
     expect([await journal.lastSequence("a"), await journal.lastSequence("none")]).toEqual([4, 0]);
   });

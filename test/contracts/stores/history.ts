@@ -3,14 +3,14 @@ import { DAY, entry, idsOf } from "./fixture.ts";
 
 export function historyContract(setUp) {
   test("searches runs, and finds the last, the active and the children", async () => {
-    const { history, create, finish, clock } = await setUp();
+    const { journal, history, create, finish, clock } = await setUp();
     await finish("old");
     await finish("child", { workflow: "inner", parentId: "old", rootId: "old" });
     clock.time += DAY;
     await finish("new", {}, "failed");
     await create("live", { environment: "prod" });
     const today = new Date(clock.time).toISOString();
-    const search = async (filter) => idsOf(await history.searchRuns({ limit: 9, ...filter }));
+    const search = async (filter) => idsOf(await journal.listRuns({ limit: 9, ...filter }));
     expect(await search({ since: today })).toEqual(["live", "new"]);
     expect(await search({ until: today, parentId: null })).toEqual(["old"]);
     expect(await search({ statuses: ["failed", "succeeded"], except: ["inner"] })).toEqual(["new", "old"]);
