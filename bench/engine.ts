@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { startRun } from "../src/app/runs.ts";
+import { startRun } from "../src/app/runs/runs.ts";
 import { Workspace } from "../src/app/workspace.ts";
 import { type Benchmark, type Figure, inFolder, ratio, runNode, SQUALL } from "./figure.ts";
 

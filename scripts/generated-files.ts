@@ -1,4 +1,4 @@
-import { jsonSchemaText } from "../src/app/json-schemas.ts";
+import { jsonSchemaText } from "../src/app/project/json-schemas.ts";
 import { commandsPage } from "./reference/commands.ts";
 import { functionsPage } from "./reference/functions.ts";
 import { keysPage } from "./reference/keys.ts";

@@ -4,7 +4,7 @@ import type { Outbox } from "../adapters/mail/outbox.ts";
 import { lazily } from "../model/lazily.ts";
 import type { ReadConnection } from "../ports/connections.ts";
 import type { Outside } from "../tasks/task-function.ts";
-import { packageFile, stateFolder } from "./project-folder.ts";
+import { packageFile, stateFolder } from "./project/folder.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One for the process, so that its limit on scripts at once holds across environments. */
@@ -58,8 +58,8 @@ const connectionReader =
     const refusal = caller.reach?.refusalOf(id);
     if (refusal) throw refusal;
     const [{ readConnection }, { hiddenValues }] = await Promise.all([
-      import("./connections.ts"),
-      import("./connections-secrets.ts"),
+      import("./settings/connections.ts"),
+      import("./settings/connections-secrets.ts"),
     ]);
     const connection = await (await workspace.journal()).outlast(() => readConnection(workspace, id));
     for (const secret of hiddenValues(connection)) caller.onSecret?.(secret);

@@ -13,14 +13,14 @@ import type { PythonHost } from "../ports/python.ts";
 import type { Vault } from "../ports/vault.ts";
 import type { Outside } from "../tasks/task-function.ts";
 import { clearanceIn } from "./access/clearance.ts";
-import { type DataServices, openDataServices } from "./data-services.ts";
-import { refuseAwayFromHome } from "./homes.ts";
+import { dataIfAtHand } from "./data/at-hand.ts";
+import { refuseAwayFromHome } from "./data/homes.ts";
+import { type DataServices, openDataServices } from "./data/services.ts";
 import { outsideOf } from "./outside.ts";
-import { Project } from "./project.ts";
-import { stateFolder } from "./project-folder.ts";
-import { pythonHost } from "./python-host.ts";
-import { placeOf, type StateOptions, vaultOf } from "./state.ts";
-import { dataIfAtHand } from "./work/absent-data.ts";
+import { stateFolder } from "./project/folder.ts";
+import { Project } from "./project/project.ts";
+import { pythonHost } from "./python/host.ts";
+import { placeOf, type StateOptions, vaultOf } from "./state/state.ts";
 
 export interface WorkspaceOptions extends StateOptions {
   /** By default, the files in `root`. */
@@ -78,7 +78,7 @@ export class Workspace {
 
   python(): PythonHost {
     return pythonHost(this.project, async (reach) =>
-      (await import("./typhoon/stores.ts")).readStores(this, reach),
+      (await import("./python/stores.ts")).readStores(this, reach),
     );
   }
 

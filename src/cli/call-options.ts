@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import type { RunCall } from "../app/runs.ts";
+import type { RunCall } from "../app/runs/runs.ts";
 import { UsageError } from "../model/errors.ts";
 
 export interface CallFlags {

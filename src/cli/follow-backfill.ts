@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listRuns } from "../app/history.ts";
+import { listRuns } from "../app/runs/history.ts";
 import { Studio } from "../app/studio/studio.ts";
 import { cancelBackfill, findBackfill } from "../app/unattended/backfills.ts";
 import type { BackfillPreview } from "../app/unattended/views.ts";

@@ -1,5 +1,5 @@
 import type { RemoteTarget } from "../app/remotes/remote-target.ts";
-import type { RunCall } from "../app/runs.ts";
+import type { RunCall } from "../app/runs/runs.ts";
 import { headline } from "./follow-run.ts";
 import { type JsonFlag, untilCtrlC } from "./invocation.ts";
 import { complain, print, printable, printJson, tell } from "./terminal.ts";

@@ -1,5 +1,5 @@
-import { runOutputs } from "../app/history.ts";
-import type { StartedRun, Watch } from "../app/runs.ts";
+import { runOutputs } from "../app/runs/history.ts";
+import type { StartedRun, Watch } from "../app/runs/runs.ts";
 import type { Workspace } from "../app/workspace.ts";
 import { DEFAULT_ENVIRONMENT } from "../model/environment.ts";
 import { type Output, type Run, STATUS_PHRASES } from "../model/run.ts";

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Project } from "../app/project.ts";
+import type { Project } from "../app/project/project.ts";
 import type { Workspace, WorkspaceOptions } from "../app/workspace.ts";
 import { UsageError } from "../model/errors.ts";
 import { printable, tell } from "./terminal.ts";
@@ -32,7 +32,7 @@ export async function globalOptions(command: Command, { serving = false } = {}):
   // As from a variable that is not set. Falling back on SQLite would show, and write to, another installation.
   if (database?.trim() === "")
     throw new UsageError("The database's URL is empty.", "Give one, or leave out --database.");
-  const { findProject } = await import("../app/project-folder.ts");
+  const { findProject } = await import("../app/project/folder.ts");
   return {
     root: findProject(project, { orHere: serving && database !== undefined }),
     environment: env,
@@ -57,7 +57,7 @@ export async function inProject<T>(
 ): Promise<T> {
   const options = await globalOptions(command, how);
   const [{ projectForCommand }, { Workspace }] = await Promise.all([
-    import("../app/command-project.ts"),
+    import("../app/project/command-project.ts"),
     import("../app/workspace.ts"),
   ]);
   const { project, close } = await projectForCommand(options);

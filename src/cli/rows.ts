@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { RowStream } from "../app/tables.ts";
+import type { RowStream } from "../app/data/tables.ts";
 import { isNumeric, type Schema } from "../model/data-type.ts";
 import { SquallError } from "../model/errors.ts";
 import { type Row, recordValue, toJson } from "../model/value.ts";

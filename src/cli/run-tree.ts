@@ -1,4 +1,4 @@
-import type { EntryTree, RunTree } from "../app/history.ts";
+import type { EntryTree, RunTree } from "../app/runs/history.ts";
 import { LIVE_STATUSES } from "../model/run.ts";
 import { formatCount } from "../model/units.ts";
 import type { Json } from "../model/value.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
 import { ThrottledError } from "../app/accounts/throttle.ts";
-import { packageFile } from "../app/project-folder.ts";
+import { packageFile } from "../app/project/folder.ts";
 import type { Studio } from "../app/studio/studio.ts";
 import { explain, NotFoundError, SquallError } from "../model/errors.ts";
 import { Api } from "./api.ts";

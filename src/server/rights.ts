@@ -7,7 +7,7 @@ import {
 } from "../app/access/checks.ts";
 import { requireToCopy, requireToDraft, requireToSave } from "../app/access/drafts.ts";
 import { toUse } from "../app/access/policy.ts";
-import { findRun } from "../app/history.ts";
+import { findRun } from "../app/runs/history.ts";
 import type { Draft } from "../app/studio/views/workflows.ts";
 import { nameIn } from "../app/studio/workflow-set.ts";
 import { findBackfill } from "../app/unattended/backfills.ts";

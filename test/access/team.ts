@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished } from "vitest";
-import { settleHome } from "../../src/app/homes.ts";
+import { settleHome } from "../../src/app/data/homes.ts";
 import { startWorker } from "../../src/app/work/start.ts";
 import { serveTeam } from "../server/team.ts";
 import { freshDatabase } from "../support/postgres.ts";

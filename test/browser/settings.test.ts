@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { readConnection } from "../../src/app/connections.ts";
+import { readConnection } from "../../src/app/settings/connections.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { makeProject } from "../support/project.ts";
 import { audit, useStudio } from "./studio.ts";

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { listRuns } from "../../src/app/history.ts";
-import { cancelRun, resumeRun, startRun } from "../../src/app/runs.ts";
+import { listRuns } from "../../src/app/runs/history.ts";
+import { cancelRun, resumeRun, startRun } from "../../src/app/runs/runs.ts";
 import { failureOf, numbers } from "../contracts/warehouse/fixture.ts";
 import { append, call, filesOf, goto, loop, query } from "../engine/workflows.ts";
 import { squall, squallJson, start } from "../support/cli.ts";

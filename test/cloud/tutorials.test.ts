@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Project } from "../../src/app/project.ts";
+import { Project } from "../../src/app/project/project.ts";
 import { squall, squallJson } from "../support/cli.ts";
 import { writeFiles } from "../support/project.ts";
 import { scratchFolder } from "../support/scratch.ts";

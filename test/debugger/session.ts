@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { commandDebugger, readDebugSession, setBreakpoint } from "../../src/app/debugging.ts";
-import { findRun } from "../../src/app/history.ts";
-import { resumeRun, startRun } from "../../src/app/runs.ts";
+import { commandDebugger, readDebugSession, setBreakpoint } from "../../src/app/runs/debugging.ts";
+import { findRun } from "../../src/app/runs/history.ts";
+import { resumeRun, startRun } from "../../src/app/runs/runs.ts";
 import { NotFoundError } from "../../src/model/errors.ts";
 
 export const before = (name, workflow = "w") => ({ workflow, kind: "task", name });

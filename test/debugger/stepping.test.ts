@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { systemClock } from "../../src/adapters/system-clock.ts";
-import { readDebugSession } from "../../src/app/debugging.ts";
-import { cancelRun, resumeRun } from "../../src/app/runs.ts";
+import { readDebugSession } from "../../src/app/runs/debugging.ts";
+import { cancelRun, resumeRun } from "../../src/app/runs/runs.ts";
 import { LONGEST_PAUSE_MS } from "../../src/model/debugging.ts";
 import { OutageError } from "../../src/model/errors.ts";
 import {

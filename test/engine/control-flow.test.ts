@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { listRuns } from "../../src/app/history.ts";
+import { listRuns } from "../../src/app/runs/history.ts";
 import { append, call, fail, goto, loop, parallel, projectWith, query, SLOW_SQL } from "./workflows.ts";
 
 async function logOf(workflow, others = {}) {

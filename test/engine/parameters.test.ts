@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { listRuns, runLogs, runTree } from "../../src/app/history.ts";
-import { resumeRun, startRun } from "../../src/app/runs.ts";
+import { listRuns, runLogs, runTree } from "../../src/app/runs/history.ts";
+import { resumeRun, startRun } from "../../src/app/runs/runs.ts";
 import { append, call, gate, goto, projectWith, query, SLOW_SQL } from "./workflows.ts";
 
 test("clock values come from the execution date, in the workflow's zone", async () => {

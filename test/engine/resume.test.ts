@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { listRuns } from "../../src/app/history.ts";
-import { resumeRun } from "../../src/app/runs.ts";
+import { listRuns } from "../../src/app/runs/history.ts";
+import { resumeRun } from "../../src/app/runs/runs.ts";
 import { append, call, fail, gate, goto, loop, parallel, projectWith, query } from "./workflows.ts";
 
 async function failed(workflows) {

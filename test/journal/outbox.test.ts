@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { clearMail, listMail } from "../../src/app/outbox.ts";
+import { clearMail, listMail } from "../../src/app/runs/outbox.ts";
 import { freshDatabase } from "../support/postgres.ts";
 import { openProject } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 import { parse } from "yaml";
-import { definedConnection, definedConnections } from "../../src/app/connections-file.ts";
-import { Project } from "../../src/app/project.ts";
+import { Project } from "../../src/app/project/project.ts";
 import { SchemaFiles } from "../../src/app/rehearsal/schema-files.ts";
+import { definedConnection, definedConnections } from "../../src/app/settings/connections-file.ts";
 import { formatProblem } from "../../src/model/problem.ts";
 import { makeProject } from "../support/project.ts";
 

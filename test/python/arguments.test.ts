@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { variableShelf } from "../../src/app/variables.ts";
+import { variableShelf } from "../../src/app/settings/variables.ts";
 import { dedent } from "../support/project.ts";
 import { dag, printedBy, pythonProject } from "./support.ts";
 

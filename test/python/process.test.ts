@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { connectionShelf } from "../../src/app/connections.ts";
+import { connectionShelf } from "../../src/app/settings/connections.ts";
 import { squall, squallJson, start } from "../support/cli.ts";
 import { makeProject, writeFiles } from "../support/project.ts";
 import { dag, EFFECTS, notesIn, pythonProject } from "./support.ts";

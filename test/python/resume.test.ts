@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { connectionShelf } from "../../src/app/connections.ts";
-import { variableShelf } from "../../src/app/variables.ts";
+import { connectionShelf } from "../../src/app/settings/connections.ts";
+import { variableShelf } from "../../src/app/settings/variables.ts";
 import { dag, pythonProject } from "./support.ts";
 
 const branch = (items, more = "") =>

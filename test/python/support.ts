@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { check } from "../../src/app/check.ts";
-import { runLogs, runTree } from "../../src/app/history.ts";
-import { resumeRun } from "../../src/app/runs.ts";
+import { check } from "../../src/app/project/check.ts";
+import { runLogs, runTree } from "../../src/app/runs/history.ts";
+import { resumeRun } from "../../src/app/runs/runs.ts";
 import { formatProblem } from "../../src/model/problem.ts";
 import { dedent, openProject } from "../support/project.ts";
 

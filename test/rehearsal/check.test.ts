@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { check } from "../../src/app/check.ts";
+import { check } from "../../src/app/project/check.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { LOCATION, PROJECT } from "../cloud/loopback.ts";
 import { Cloud } from "../cloud/server/index.ts";

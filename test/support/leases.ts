@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { REAP_EVERY_MS, RETURN_MS } from "../../src/adapters/sql-journal/leases.ts";
+import { REAP_EVERY_MS, RETURN_MS } from "../../src/adapters/sql-journal/runs/leases.ts";
 import { query } from "./postgres-server.ts";
 
 /** Lets time pass for the leases at a place, by whichever clock judges them there. */

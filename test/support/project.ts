@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { startRun } from "../../src/app/runs.ts";
-import { runQuery } from "../../src/app/tables.ts";
+import { runQuery } from "../../src/app/data/tables.ts";
+import { startRun } from "../../src/app/runs/runs.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { scratchFolder } from "./scratch.ts";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { runOutputs } from "../../src/app/history.ts";
-import { listMail } from "../../src/app/outbox.ts";
+import { runOutputs } from "../../src/app/runs/history.ts";
+import { listMail } from "../../src/app/runs/outbox.ts";
 import { gate, query } from "../engine/workflows.ts";
 import { squall, squallJson, start } from "../support/cli.ts";
 import { SENDS_MAIL, script, storedState, succeeded, task, withTasks } from "./project.ts";

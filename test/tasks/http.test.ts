@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { listMail } from "../../src/app/outbox.ts";
+import { listMail } from "../../src/app/runs/outbox.ts";
 import { query } from "../engine/workflows.ts";
 import { squall, squallJson, start } from "../support/cli.ts";
 import { script, storedState, succeeded, task, withTasks } from "./project.ts";

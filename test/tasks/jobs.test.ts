@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startRun } from "../../src/app/runs.ts";
+import { startRun } from "../../src/app/runs/runs.ts";
 import { Attendant } from "../../src/app/unattended/attendant.ts";
 import { squall, squallJson, start } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/adapters/sandbox/index.ts";
-import { packageFile } from "../../src/app/project-folder.ts";
+import { packageFile } from "../../src/app/project/folder.ts";
 import { goto, query } from "../engine/workflows.ts";
 import { script, succeeded, task, withTasks } from "./project.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { resumeRun, startRun } from "../../src/app/runs.ts";
+import { resumeRun, startRun } from "../../src/app/runs/runs.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { fail, filesOf, query } from "../engine/workflows.ts";
 import { squallJson, start } from "../support/cli.ts";

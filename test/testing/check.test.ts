@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { check } from "../../src/app/check.ts";
+import { check } from "../../src/app/project/check.ts";
 import { maskSecrets, unmaskSecrets } from "../../src/app/studio/secret-text.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { formatProblem } from "../../src/model/problem.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { initProject } from "../../src/app/init.ts";
+import { initProject } from "../../src/app/project/init.ts";
 import { runTests } from "../../src/app/testing/index.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { squall } from "../support/cli.ts";

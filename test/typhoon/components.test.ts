@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { addDefinedConnection } from "../../src/app/connections-file.ts";
+import { addDefinedConnection } from "../../src/app/settings/connections-file.ts";
 import { projectWith } from "./commands.ts";
 
 test("the file components carry CSV through a database and into archives", async () => {

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addConnection, readConnection, showConnection } from "../../src/app/connections.ts";
-import { addDefinedConnection } from "../../src/app/connections-file.ts";
-import { readStores } from "../../src/app/typhoon/stores.ts";
+import { readStores } from "../../src/app/python/stores.ts";
+import { addConnection, readConnection, showConnection } from "../../src/app/settings/connections.ts";
+import { addDefinedConnection } from "../../src/app/settings/connections-file.ts";
 import { explain } from "../../src/model/errors.ts";
 import { openProject } from "../support/project.ts";
 import { projectWith, SHOW, showing } from "./commands.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import catalogue from "../../python/typhoon/catalogue.json" with { type: "json" };
-import { CONNECTION_TYPES } from "../../src/app/connections.ts";
+import { CONNECTION_TYPES } from "../../src/app/settings/connections.ts";
 import { python, pythonJson } from "./python.ts";
 
 test.concurrent.each([

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pythonValue, readYaml } from "../../src/app/typhoon/yaml-values.ts";
-import { checkContents } from "../../src/app/variables-check.ts";
+import { checkContents } from "../../src/app/settings/variables-check.ts";
+import { pythonValue, readYaml } from "../../src/app/settings/yaml-values.ts";
 import { SquallError } from "../../src/model/errors.ts";
 import { pythonJson } from "./python.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { addConnection } from "../../src/app/connections.ts";
-import { resumeRun } from "../../src/app/runs.ts";
+import { resumeRun } from "../../src/app/runs/runs.ts";
+import { addConnection } from "../../src/app/settings/connections.ts";
 import { decide } from "../../src/app/unattended/approvals.ts";
 import { queueRemoteRun } from "../../src/app/unattended/remote-runs.ts";
 import { goto } from "../engine/workflows.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { listKeptValues } from "../../src/app/kept-values.ts";
+import { listKeptValues } from "../../src/app/runs/kept-values.ts";
 import { decide, listApprovals } from "../../src/app/unattended/approvals.ts";
 import {
   cancelBackfill,

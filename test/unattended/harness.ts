@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import { runQuery } from "../../src/app/data/tables.ts";
 import { Studio } from "../../src/app/studio/studio.ts";
-import { runQuery } from "../../src/app/tables.ts";
 import { deliverAlert } from "../../src/app/unattended/alert-delivery.ts";
 import { reviewEndings } from "../../src/app/unattended/alerts.ts";
 import { Scheduler } from "../../src/app/unattended/scheduler.ts";

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { addConnection } from "../../src/app/connections.ts";
+import { addConnection } from "../../src/app/settings/connections.ts";
 import { append, filesOf, loop, query, SLOW_SQL } from "../engine/workflows.ts";
 import { clientOf } from "../server/client.ts";
 import { squallJson, start } from "../support/cli.ts";

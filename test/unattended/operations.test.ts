@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { addConnection, readConnection } from "../../src/app/connections.ts";
-import { listKeptValues } from "../../src/app/kept-values.ts";
-import { backUp } from "../../src/app/unattended/backup.ts";
-import { restore } from "../../src/app/unattended/restore.ts";
-import { parseRetention, pruneHistory } from "../../src/app/unattended/retention.ts";
+import { listKeptValues } from "../../src/app/runs/kept-values.ts";
+import { addConnection, readConnection } from "../../src/app/settings/connections.ts";
+import { backUp } from "../../src/app/state/backup.ts";
+import { restore } from "../../src/app/state/restore.ts";
+import { parseRetention, pruneHistory } from "../../src/app/state/retention.ts";
 import { append, call, fail, filesOf, query } from "../engine/workflows.ts";
 import { serve } from "../server/client.ts";
 import { squall, start } from "../support/cli.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { cancelRun, resumeRun, startRun } from "../../src/app/runs.ts";
+import { cancelRun, resumeRun, startRun } from "../../src/app/runs/runs.ts";
 import { decide, listApprovals } from "../../src/app/unattended/approvals.ts";
 import { queueRemoteRun } from "../../src/app/unattended/remote-runs.ts";
 import { append, call, filesOf, loop, parallel, projectWith, query } from "../engine/workflows.ts";

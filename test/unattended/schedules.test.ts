@@ -1,8 +1,8 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { listKeptValues } from "../../src/app/kept-values.ts";
-import { cancelRun } from "../../src/app/runs.ts";
+import { listKeptValues } from "../../src/app/runs/kept-values.ts";
+import { cancelRun } from "../../src/app/runs/runs.ts";
 import { archiveWorkflow, saveWorkflow } from "../../src/app/studio/edits.ts";
 import { readWorkflow } from "../../src/app/studio/workflows.ts";
 import { backfillSkipped } from "../../src/app/unattended/backfills.ts";

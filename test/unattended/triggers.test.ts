@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { listKeptValues } from "../../src/app/kept-values.ts";
+import { listKeptValues } from "../../src/app/runs/kept-values.ts";
 import { Studio } from "../../src/app/studio/studio.ts";
 import { StorageWatch } from "../../src/app/unattended/storage-watch.ts";
 import { parseStorageUri } from "../../src/model/storage-uri.ts";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { listMail } from "../../src/app/outbox.ts";
+import { listMail } from "../../src/app/runs/outbox.ts";
 import { switchOn } from "../../src/app/unattended/switches.ts";
 import { Workspace } from "../../src/app/workspace.ts";
 import { fail, filesOf } from "../engine/workflows.ts";

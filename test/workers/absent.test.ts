@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { startRun } from "../../src/app/runs.ts";
+import { startRun } from "../../src/app/runs/runs.ts";
 import { describeSchedule } from "../../src/app/unattended/schedules.ts";
 import { switchOn } from "../../src/app/unattended/switches.ts";
 import { announce } from "../../src/app/work/presence.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cancelRun, resumeRun } from "../../src/app/runs.ts";
+import { cancelRun, resumeRun } from "../../src/app/runs/runs.ts";
 import { decide, listApprovals } from "../../src/app/unattended/approvals.ts";
 import { holdJob, jobsWith, settingsFor, startCloud } from "../cloud/loopback.ts";
 import { append, call, fail, loop, parallel, query } from "../engine/workflows.ts";

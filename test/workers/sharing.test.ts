@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { settleHome } from "../../src/app/homes.ts";
-import { cancelRun, startRun } from "../../src/app/runs.ts";
+import { settleHome } from "../../src/app/data/homes.ts";
+import { cancelRun, startRun } from "../../src/app/runs/runs.ts";
 import { decide, listApprovals } from "../../src/app/unattended/approvals.ts";
 import { createBackfill } from "../../src/app/unattended/backfills.ts";
 import { FairShare } from "../../src/app/work/fair-share.ts";

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Store:
-    """`payload` is what `readStores` in src/app/typhoon/stores.ts gives."""
+    """`payload` is what `readStores` in src/app/python/stores.ts gives."""
 
     def __init__(
         self, home: str, payload: dict[str, Any], hook_modules: Sequence[str], root: str = ""

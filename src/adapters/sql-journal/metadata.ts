@@ -1,8 +1,8 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Clock } from "../../ports/clock.ts";
 import type { Document, Metadata } from "../../ports/metadata.ts";
-import { chunks } from "./chunks.ts";
-import { atomically, inTurn, shutOutWriters } from "./dialect.ts";
+import { chunks } from "./database/chunks.ts";
+import { atomically, inTurn, shutOutWriters } from "./database/dialect.ts";
 import type { Database, Tables } from "./schema.ts";
 
 export class SqlMetadata implements Metadata {

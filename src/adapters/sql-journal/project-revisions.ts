@@ -2,7 +2,7 @@ import type { Kysely } from "kysely";
 import { UNFINISHED_STATUSES } from "../../model/run.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { NewRevision, ProjectRevision, ProjectRevisions } from "../../ports/project-revisions.ts";
-import { takeTurn } from "./dialect.ts";
+import { takeTurn } from "./database/dialect.ts";
 import type { Database, Tables } from "./schema.ts";
 
 /** So many are kept though no run needs them. It covers a run that is being created, and clocks that differ. */

@@ -1,7 +1,7 @@
 import { readPrivateHost } from "../../adapters/http/private-hosts.ts";
 import { NotFoundError } from "../../model/errors.ts";
 import { quote } from "../../model/suggest.ts";
-import { listConnections } from "../connections.ts";
+import { listConnections } from "../settings/connections.ts";
 import type { Studio } from "../studio/studio.ts";
 import { accountNames } from "./colleagues.ts";
 import { grantOn, toUse, toUseEnvironment } from "./policy.ts";

@@ -3,7 +3,7 @@ import { WORKFLOW_FOLDERS } from "../../compile/library.ts";
 import type { Plan } from "../../compile/plan.ts";
 import type { EnvironmentSettings } from "../../compile/project-settings.ts";
 import { type Rules, resourceKey } from "../../ports/access.ts";
-import { PARAMETER_VARIABLE, type Project } from "../project.ts";
+import { PARAMETER_VARIABLE, type Project } from "../project/project.ts";
 import { libraryOf } from "../unattended/duties.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Pass } from "./pass.ts";

@@ -1,7 +1,7 @@
 import { openStores, type Stores } from "../../adapters/sql-journal/index.ts";
 import { systemClock } from "../../adapters/system-clock.ts";
 import type { Clock } from "../../ports/clock.ts";
-import { placeOf, type StateOptions } from "../state.ts";
+import { placeOf, type StateOptions } from "../state/state.ts";
 
 /** Where a team's accounts are kept. A `Studio` is one. */
 export interface Team {

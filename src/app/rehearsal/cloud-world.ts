@@ -1,7 +1,7 @@
 import { StorageError } from "../../adapters/gcs/faults.ts";
 import { type DatasetName, formatDatasetName, type TableName } from "../../model/table-name.ts";
 import { WarehouseError } from "../../ports/warehouse.ts";
-import type { CloudServices } from "../data-services.ts";
+import type { CloudServices } from "../data/services.ts";
 import { firstObjects, type Relation, type Stores } from "./world.ts";
 
 /** What Google Cloud tells for free. What the account may not ask about is not known. */

@@ -1,5 +1,5 @@
 import type { Library, WorkflowFile } from "../../compile/library.ts";
-import { workflowsWithin } from "../workflows-within.ts";
+import { workflowsWithin } from "../project/workflows-within.ts";
 import type { Step } from "./findings.ts";
 import type { Relation } from "./world.ts";
 

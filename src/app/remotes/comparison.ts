@@ -6,7 +6,7 @@ import { undoUnfinished } from "../../adapters/project-store/write.ts";
 import { ConflictError, SquallError } from "../../model/errors.ts";
 import { checkPaths } from "../../model/project-paths.ts";
 import type { Contents } from "../../ports/project-store.ts";
-import { Project } from "../project.ts";
+import { Project } from "../project/project.ts";
 import { diffOf } from "../studio/revisions.ts";
 import { WorkflowSet } from "../studio/workflow-set.ts";
 import type { RemoteClient } from "./client.ts";

@@ -4,7 +4,7 @@ import { readIfFile, refuseLinks, writeChanges } from "../../adapters/project-st
 import { SquallError } from "../../model/errors.ts";
 import { checkPaths, checkSizes, foldPath } from "../../model/project-paths.ts";
 import type { Contents, FileChange } from "../../ports/project-store.ts";
-import { stateFolder } from "../project-folder.ts";
+import { stateFolder } from "../project/folder.ts";
 import type { RemoteClient } from "./client.ts";
 import { actionOf, Comparison, type Difference, type SyncOptions, type SyncReport } from "./comparison.ts";
 import { unmaskFile } from "./masking.ts";

@@ -4,7 +4,7 @@ import { hashOf } from "../../adapters/project-store/contents.ts";
 import type { Scan } from "../../adapters/project-store/scan.ts";
 import { UsageError } from "../../model/errors.ts";
 import { checkPaths } from "../../model/project-paths.ts";
-import { holdsDefinitions } from "../project-folder.ts";
+import { holdsDefinitions } from "../project/folder.ts";
 import type { RemoteClient } from "./client.ts";
 import { actionOf, Comparison, type Difference, type SyncOptions, type SyncReport } from "./comparison.ts";
 import { encodeFiles } from "./encoding.ts";

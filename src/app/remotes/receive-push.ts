@@ -9,8 +9,8 @@ import { checkPaths, checkSizes, foldPath, holdsSecrets } from "../../model/proj
 import { quote } from "../../model/suggest.ts";
 import type { Contents, FileChange, ProjectTree } from "../../ports/project-store.ts";
 import type { Pass } from "../access/pass.ts";
-import { check } from "../check.ts";
-import { Project } from "../project.ts";
+import { check } from "../project/check.ts";
+import { Project } from "../project/project.ts";
 import { changeProject, type Proposal } from "../studio/changes.ts";
 import type { Studio } from "../studio/studio.ts";
 import { decodeFiles } from "./encoding.ts";

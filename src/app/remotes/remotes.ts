@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeWhole } from "../../adapters/project-store/write.ts";
 import { NotFoundError, UsageError } from "../../model/errors.ts";
 import { quote, suggest } from "../../model/suggest.ts";
-import { STATE_FOLDER, stateFolder } from "../project-folder.ts";
+import { STATE_FOLDER, stateFolder } from "../project/folder.ts";
 
 // A folder's remotes are part of its state: .squall/remotes/NAME/, which git never sees.
 

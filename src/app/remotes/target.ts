@@ -1,7 +1,7 @@
-import type { ConnectionView } from "../connections.ts";
-import type { DagSummary } from "../dags.ts";
-import type { ProjectStatus, StoreInfo } from "../status.ts";
-import type { NewVariable, Variable } from "../variables.ts";
+import type { ProjectStatus, StoreInfo } from "../project/status.ts";
+import type { ConnectionView } from "../settings/connections.ts";
+import type { NewVariable, Variable } from "../settings/variables.ts";
+import type { DagSummary } from "../typhoon/dags.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** What Typhoon's verbs work on: an environment of this folder, or of a remote. */
@@ -20,10 +20,10 @@ export interface Target {
   status(): Promise<ProjectStatus>;
 }
 
-const variables = () => import("../variables.ts");
-const connections = () => import("../connections.ts");
-const dags = () => import("../dags.ts");
-const status = () => import("../status.ts");
+const variables = () => import("../settings/variables.ts");
+const connections = () => import("../settings/connections.ts");
+const dags = () => import("../typhoon/dags.ts");
+const status = () => import("../project/status.ts");
 
 export const localTarget = (workspace: Workspace): Target => ({
   listVariables: async () => (await variables()).listVariables(workspace),
@@ -31,7 +31,7 @@ export const localTarget = (workspace: Workspace): Target => ({
   removeVariable: async (id) => (await variables()).removeVariable(workspace, id),
   listConnections: async () => (await connections()).listConnections(workspace),
   addConnection: async (id, variant) =>
-    (await import("../connections-file.ts")).addDefinedConnection(workspace, id, variant),
+    (await import("../settings/connections-file.ts")).addDefinedConnection(workspace, id, variant),
   removeConnection: async (id) => (await connections()).removeConnection(workspace, id),
   listDags: async () => (await dags()).listDags(workspace.project),
   dagDefinition: async (name) => (await dags()).dagDefinition(workspace.project, name),

@@ -7,7 +7,7 @@ import { Names } from "../../expression/names.ts";
 import { ConflictError, SquallError } from "../../model/errors.ts";
 import { type DatasetName, formatDatasetName } from "../../model/table-name.ts";
 import type { Row } from "../../model/value.ts";
-import { createDataset, type DataPlace, type LoadCall, loadTable, previewTable } from "../tables.ts";
+import { createDataset, type DataPlace, type LoadCall, loadTable, previewTable } from "../data/tables.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Studio } from "./studio.ts";
 import type { RowPage } from "./views/data.ts";

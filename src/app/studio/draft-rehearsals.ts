@@ -4,7 +4,7 @@ import type { QueryReport, RunPlan } from "../../model/run-plan.ts";
 import { checkQueries } from "../rehearsal/check.ts";
 import { planWith } from "../rehearsal/plan.ts";
 import type { Sight } from "../rehearsal/sight.ts";
-import type { RunCall } from "../runs.ts";
+import type { RunCall } from "../runs/runs.ts";
 import { checkTests } from "../testing/check-tests.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Draft } from "./views/workflows.ts";

@@ -4,7 +4,7 @@ import { through } from "../../adapters/through.ts";
 import { ConflictError, NotFoundError } from "../../model/errors.ts";
 import { formatStorageUri, parseStorageUri } from "../../model/storage-uri.ts";
 import type { StoredObject } from "../../ports/object-store.ts";
-import type { DataPlace } from "../tables.ts";
+import type { DataPlace } from "../data/tables.ts";
 import type { ObjectPage, ObjectPreview } from "./views/data.ts";
 
 const PAGE = 200;

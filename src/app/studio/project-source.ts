@@ -8,10 +8,10 @@ import { isWorkflowPath } from "../../compile/library.ts";
 import { explain, SquallError } from "../../model/errors.ts";
 import { formatFew } from "../../model/suggest.ts";
 import { formatCount } from "../../model/units.ts";
-import { Project } from "../project.ts";
-import { holdsDefinitions, stateFolder } from "../project-folder.ts";
+import { holdsDefinitions, stateFolder } from "../project/folder.ts";
+import { Project } from "../project/project.ts";
 import { recordOrigins } from "../remotes/origins.ts";
-import { JOURNAL_FILE, type StateOptions } from "../state.ts";
+import { JOURNAL_FILE, type StateOptions } from "../state/state.ts";
 import type { Studio } from "./studio.ts";
 
 export interface ProjectSourceOptions extends StateOptions {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Schema } from "../../model/data-type.ts";
 import { formatTableName, type TableName } from "../../model/table-name.ts";
 import type { Warehouse } from "../../ports/warehouse.ts";
-import { queryOf } from "../tables.ts";
+import { queryOf } from "../data/tables.ts";
 import type { Workspace } from "../workspace.ts";
 import { asStored, readRowPage } from "./catalogue.ts";
 import type { QueryOutcome } from "./views/data.ts";

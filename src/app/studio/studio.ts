@@ -11,17 +11,17 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Vault } from "../../ports/vault.ts";
 import type { Pass } from "../access/pass.ts";
 import { toUseEnvironment } from "../access/policy.ts";
-import type { Project } from "../project.ts";
-import { stateFolder } from "../project-folder.ts";
-import { placeOf, vaultOf } from "../state.ts";
+import { stateFolder } from "../project/folder.ts";
+import type { Project } from "../project/project.ts";
+import { placeOf, vaultOf } from "../state/state.ts";
 import { Attendant } from "../unattended/attendant.ts";
-import { Troubles } from "../unattended/troubles.ts";
+import { Troubles } from "../work/troubles.ts";
+import { Worker } from "../work/worker.ts";
 import { Workspace } from "../workspace.ts";
 import { Activity } from "./activity.ts";
 import { type ProjectSourceOptions, projectOf } from "./project-source.ts";
 import { QueryConsole } from "./query-console.ts";
 import type { EnvironmentInfo, ProjectInfo } from "./views/project.ts";
-import { Worker } from "./worker.ts";
 import { WorkflowSet } from "./workflow-set.ts";
 
 export interface StudioOptions extends ProjectSourceOptions {

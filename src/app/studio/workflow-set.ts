@@ -5,7 +5,7 @@ import type { Problem } from "../../model/problem.ts";
 import { quote } from "../../model/suggest.ts";
 import type { ProjectFiles } from "../../ports/project-files.ts";
 import type { Vault } from "../../ports/vault.ts";
-import { FrozenFiles } from "./frozen-files.ts";
+import { FrozenFiles } from "../project/frozen-files.ts";
 import { maskSecrets, type SecretsOf, type Unmasked, unmaskSecrets } from "./secret-text.ts";
 import type { Draft } from "./views/workflows.ts";
 

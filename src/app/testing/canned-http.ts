@@ -9,8 +9,8 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Caller } from "../../ports/connections.ts";
 import type { Http, HttpReply, HttpRequest } from "../../ports/http.ts";
 import { matchesWildcard } from "../../tasks/storage/objects.ts";
-import { hiddenValues } from "../connections-secrets.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
+import { hiddenValues } from "../settings/connections-secrets.ts";
 import { bytesOf } from "./fixtures.ts";
 
 /** The real client, with its retries, redirects and sign-in, on a wire that ends in a test's replies. */

@@ -6,7 +6,7 @@ import { parseExact, printExact } from "../../model/exact-json.ts";
 import { readBoolean, readDate, readNumber } from "../../model/scalars.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import type { Cell, Row } from "../../model/value.ts";
-import { problemAt } from "../typhoon/yaml-values.ts";
+import { problemAt } from "../settings/yaml-values.ts";
 
 // Reads what a test's author typed as a value of its column's type, spelled as a warehouse would spell it.
 

@@ -9,8 +9,8 @@ import type { Contents, Fixture } from "../../compile/workflow-test.ts";
 import { type Mapping, type Scalar, startOf } from "../../compile/yaml-tree.ts";
 import { quote } from "../../model/suggest.ts";
 import { formatCount } from "../../model/units.ts";
-import type { Project } from "../project.ts";
-import { problemAt, readYaml } from "../typhoon/yaml-values.ts";
+import type { Project } from "../project/project.ts";
+import { problemAt, readYaml } from "../settings/yaml-values.ts";
 
 /** Where the file is on this machine. Hidden paths hold state and keys, and `..` is one of them. */
 export function locateFixture({ store }: Project, { path, at }: Fixture): string {

@@ -8,7 +8,7 @@ import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { NotFoundError, ProblemsError } from "../../model/errors.ts";
 import type { Place } from "../../model/problem.ts";
 import { quote, suggest } from "../../model/suggest.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 import type { Workspace } from "../workspace.ts";
 import { checkTests } from "./check-tests.ts";
 import { KnownTables } from "./known-tables.ts";
@@ -158,7 +158,7 @@ async function runOnStage(suite: Suite, workflow: string, test: WorkflowTest): P
 async function runArgumentTest({ options }: Suite, workflow: string, test: ArgumentTest): Promise<Miss[]> {
   const [{ Workspace }, { testDag }] = await Promise.all([
     import("../workspace.ts"),
-    import("../dags-samples.ts"),
+    import("../typhoon/samples.ts"),
   ]);
   const workspace = new Workspace({ ...options, environment: DEFAULT_ENVIRONMENT });
   const [report] = await testDag(workspace, workflow, () => {}, test.task).finally(() => workspace.close());

@@ -7,7 +7,7 @@ import { printExact } from "../../model/exact-json.ts";
 import { quote, suggest } from "../../model/suggest.ts";
 import { recordValue } from "../../model/value.ts";
 import { destinationFor } from "../../tasks/bigquery/destination.ts";
-import { problemAt } from "../typhoon/yaml-values.ts";
+import { problemAt } from "../settings/yaml-values.ts";
 import { hasColumn, inferSchema, rowOf } from "./cells.ts";
 import { locateFixture } from "./fixtures.ts";
 import type { KnownTable } from "./known-tables.ts";

@@ -3,8 +3,8 @@ import { Names } from "../../expression/names.ts";
 import { schemaOf } from "../../googlesql/statements/definitions.ts";
 import { formatTableName } from "../../model/table-name.ts";
 import type { TableInfo } from "../../ports/warehouse.ts";
-import { type DataServices, openLocalServices } from "../data-services.ts";
-import type { Project } from "../project.ts";
+import { type DataServices, openLocalServices } from "../data/services.ts";
+import type { Project } from "../project/project.ts";
 import { SchemaFiles } from "../rehearsal/schema-files.ts";
 
 export type KnownTable = Pick<TableInfo, "schema" | "partitionBy" | "clusterBy">;

@@ -1,10 +1,10 @@
 import type { WorkflowTest } from "../../compile/workflow-test.ts";
-import type { StoredConnection } from "../connections.ts";
-import { readEntry } from "../connections-file.ts";
-import type { Project } from "../project.ts";
-import { type RunStores, runStores } from "../typhoon/stores.ts";
-import { pythonValue, readYaml } from "../typhoon/yaml-values.ts";
-import { type StoredVariable, VARIABLES_FOLDER, variableNamedBy } from "../variables.ts";
+import type { Project } from "../project/project.ts";
+import { type RunStores, runStores } from "../python/stores.ts";
+import type { StoredConnection } from "../settings/connections.ts";
+import { readEntry } from "../settings/connections-file.ts";
+import { type StoredVariable, VARIABLES_FOLDER, variableNamedBy } from "../settings/variables.ts";
+import { pythonValue, readYaml } from "../settings/yaml-values.ts";
 
 export const connectionsOf = ({ connections }: WorkflowTest): Map<string, StoredConnection> =>
   new Map(connections.map(({ name, value }) => [name, readEntry(value)]));

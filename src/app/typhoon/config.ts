@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 
 export interface TyphoonConfig {
   readonly projectName: string;

@@ -1,4 +1,4 @@
-import { outlast } from "../../adapters/sql-journal/patience.ts";
+import { outlast } from "../../adapters/sql-journal/database/patience.ts";
 import { Secrets } from "../../engine/secrets.ts";
 import { readMailboxes } from "../../expression/addresses.ts";
 import { backOff } from "../../model/back-off.ts";

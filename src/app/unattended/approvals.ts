@@ -4,7 +4,7 @@ import { ConflictError, UsageError } from "../../model/errors.ts";
 import type { Approval } from "../../model/run.ts";
 import { quote } from "../../model/suggest.ts";
 import type { Pass } from "../access/pass.ts";
-import { findRun } from "../history.ts";
+import { findRun } from "../runs/history.ts";
 import type { Workspace } from "../workspace.ts";
 import type { DecisionRequest } from "./views.ts";
 

@@ -1,11 +1,11 @@
 import { formatCount } from "../../model/units.ts";
+import { pruneHistory } from "../state/retention.ts";
 import type { Studio } from "../studio/studio.ts";
 import { announce } from "../work/presence.ts";
+import { Routine } from "../work/routine.ts";
 import { StrandedRuns } from "../work/stranded.ts";
 import { deliverAlert } from "./alert-delivery.ts";
 import { reviewEndings } from "./alerts.ts";
-import { pruneHistory } from "./retention.ts";
-import { Routine } from "./routine.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Watches } from "./watches.ts";
 

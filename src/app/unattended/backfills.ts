@@ -10,8 +10,8 @@ import { formatCount } from "../../model/units.ts";
 import { formatZoned } from "../../model/zoned-time.ts";
 import { parseTime } from "../../schedule/ticks.ts";
 import { firstOf, idFor, ticksIn } from "../../schedule/timetable.ts";
-import { checkStartingValues } from "../runs.ts";
-import { refuseIfArchived } from "../studio/archive.ts";
+import { refuseIfArchived } from "../project/archive.ts";
+import { checkStartingValues } from "../runs/runs.ts";
 import type { Workspace } from "../workspace.ts";
 import type { BackfillPreview, BackfillRequest } from "./views.ts";
 

@@ -4,7 +4,7 @@ import type { Plan } from "../../compile/plan.ts";
 import { Problems } from "../../compile/problems.ts";
 import { startOf } from "../../compile/yaml-tree.ts";
 import type { Duty } from "../../model/duty.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../project/project.ts";
 
 export function dutyOf(plan: Plan, stamp = ""): Duty {
   const { active, schedule, timezone, lifetime, catchUp, triggers, alerts } = plan;

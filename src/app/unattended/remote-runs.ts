@@ -4,8 +4,8 @@ import { openState, storedRun } from "../../engine/run-state.ts";
 import { ConflictError } from "../../model/errors.ts";
 import type { Run } from "../../model/run.ts";
 import { idFor } from "../../schedule/timetable.ts";
-import { checkStartingValues, type RunCall, readCall } from "../runs.ts";
-import { refuseIfArchived } from "../studio/archive.ts";
+import { refuseIfArchived } from "../project/archive.ts";
+import { checkStartingValues, type RunCall, readCall } from "../runs/runs.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** Queues a run, unless the key has started one already. Either way, gives that run as it stands. */

@@ -6,12 +6,12 @@ import type { RecordedSkip, Switch } from "../../ports/switchboard.ts";
 import { parseSchedule, parseTime, parseTimezone } from "../../schedule/ticks.ts";
 import { firstOf, type Timetable, ticksIn } from "../../schedule/timetable.ts";
 import { absenceOf } from "../work/presence.ts";
+import type { Troubles } from "../work/troubles.ts";
 import type { Workspace } from "../workspace.ts";
 import { MOST_BACKFILL_TICKS } from "./backfills.ts";
 import { dutyOf } from "./duties.ts";
 import { hasDuties } from "./switches.ts";
 import { type TriggerName, triggerTitle, webhookPath } from "./trigger-names.ts";
-import type { Troubles } from "./troubles.ts";
 import type {
   ScheduleDetail,
   ScheduleSummary,

@@ -3,7 +3,7 @@ import { UsageError } from "../../model/errors.ts";
 import type { Switch, Switchboard } from "../../ports/switchboard.ts";
 import { type Move, turnOff, turnOn } from "../../schedule/switch.ts";
 import { isInLifetime } from "../../schedule/timetable.ts";
-import { refuseIfArchived } from "../studio/archive.ts";
+import { refuseIfArchived } from "../project/archive.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import { stampedDuty } from "./duties.ts";

@@ -7,7 +7,7 @@ import { quote, suggest } from "../../model/suggest.ts";
 import { isFiring } from "../../schedule/switch.ts";
 import { idFor, isInLifetime } from "../../schedule/timetable.ts";
 import { isSameSecret } from "../accounts/credentials.ts";
-import { checkStartingValues } from "../runs.ts";
+import { checkStartingValues } from "../runs/runs.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import { dutyOf } from "./duties.ts";

@@ -1,10 +1,10 @@
-import { batched } from "../../adapters/sql-journal/batched.ts";
-import type { Connection } from "../../adapters/sql-journal/connection.ts";
+import { batched } from "../../adapters/sql-journal/database/batched.ts";
+import type { Connection } from "../../adapters/sql-journal/database/connection.ts";
 import { connect } from "../../adapters/sql-journal/index.ts";
 import type { WakeUps } from "../../ports/queue.ts";
-import { placeOf } from "../state.ts";
+import { placeOf } from "../state/state.ts";
 import type { Studio } from "../studio/studio.ts";
-import { Routine } from "../unattended/routine.ts";
+import { Routine } from "./routine.ts";
 
 const LISTEN_AGAIN_MS = 1000;
 

@@ -2,7 +2,7 @@ import type { Slots } from "../../engine/slots.ts";
 import { ConflictError, OutageError } from "../../model/errors.ts";
 import type { Run } from "../../model/run.ts";
 import type { Claim, Line } from "../../ports/queue.ts";
-import { homeOf, settleHome } from "../homes.ts";
+import { homeOf, settleHome } from "../data/homes.ts";
 import type { Studio } from "../studio/studio.ts";
 import type { Workspace } from "../workspace.ts";
 import { FairShare } from "./fair-share.ts";

@@ -1,8 +1,8 @@
 import { Library, type LoadedWorkflow } from "../../compile/library.ts";
 import type { Loaded } from "../../engine/run-state.ts";
 import type { Run } from "../../model/run.ts";
-import { refuseIfUnfit } from "../runs.ts";
-import { FrozenFiles } from "../studio/frozen-files.ts";
+import { FrozenFiles } from "../project/frozen-files.ts";
+import { refuseIfUnfit } from "../runs/runs.ts";
 import { libraryOf } from "../unattended/duties.ts";
 import type { Workspace } from "../workspace.ts";
 

@@ -1,9 +1,9 @@
 import { SquallError } from "../../model/errors.ts";
 import { PRESENCE } from "../../ports/metadata.ts";
-import { folderId, homeOf } from "../homes.ts";
+import { folderId, homeOf } from "../data/homes.ts";
 import type { Studio } from "../studio/studio.ts";
-import { Routine } from "../unattended/routine.ts";
 import type { Workspace } from "../workspace.ts";
+import { Routine } from "./routine.ts";
 
 // With a database, each process says that it is there, so that others can tell when work waits for nobody.
 

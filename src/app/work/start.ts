@@ -1,8 +1,8 @@
 import { formatCount } from "../../model/units.ts";
 import { STOP_GRACE_MS } from "../../model/worker.ts";
 import { Studio, type StudioOptions } from "../studio/studio.ts";
-import type { Routine } from "../unattended/routine.ts";
 import { announce } from "./presence.ts";
+import type { Routine } from "./routine.ts";
 
 /** A process that only works on runs. Gives the way to stop it, which resolves to whether all its work has ended. */
 export async function startWorker(options: StudioOptions): Promise<() => Promise<boolean>> {

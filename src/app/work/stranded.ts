@@ -1,5 +1,5 @@
 import { explain, OutageError, SquallError } from "../../model/errors.ts";
-import { folderId, settleHome } from "../homes.ts";
+import { folderId, settleHome } from "../data/homes.ts";
 import type { Studio } from "../studio/studio.ts";
 import { absenceOf, foldersWith } from "./presence.ts";
 

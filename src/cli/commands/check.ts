@@ -19,7 +19,7 @@ export function addCheckCommands(program: Command): void {
         command: Command,
       ) =>
         inProject(command, async ({ project, options, workspace }) => {
-          const { check } = await import("../../app/check.ts");
+          const { check } = await import("../../app/project/check.ts");
           const { workflows, problems, unchecked } = await check(
             { project, options },
             name,
@@ -46,6 +46,6 @@ export function addCheckCommands(program: Command): void {
         .default("workflow"),
     )
     .action(async (kind: "workflow" | "project") => {
-      await write((await import("../../app/json-schemas.ts")).jsonSchemaText(kind));
+      await write((await import("../../app/project/json-schemas.ts")).jsonSchemaText(kind));
     });
 }

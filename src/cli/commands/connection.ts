@@ -52,7 +52,9 @@ export function addConnectionCommands(program: Command): void {
     .description("print connections.yml, with its secrets masked")
     .action((_: unknown, command: Command) =>
       inProject(command, async ({ project }) => {
-        await write(printable((await import("../../app/connections-file.ts")).maskedDefinitions(project)));
+        await write(
+          printable((await import("../../app/settings/connections-file.ts")).maskedDefinitions(project)),
+        );
       }),
     );
 }

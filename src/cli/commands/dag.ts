@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { SampleResult } from "../../app/dags-samples.ts";
+import type { SampleResult } from "../../app/typhoon/samples.ts";
 import { UsageError } from "../../model/errors.ts";
 import { formatProblem } from "../../model/problem.ts";
 import { formatCount } from "../../model/units.ts";
@@ -76,7 +76,7 @@ function run(
     command,
     async (workspace) => {
       const [{ startRun }, { followRun }] = await Promise.all([
-        import("../../app/runs.ts"),
+        import("../../app/runs/runs.ts"),
         import("../follow-run.ts"),
       ]);
       await followRun({ workspace: () => workspace }, { json, onlyPrints: true }, (_, watch) =>
@@ -94,7 +94,7 @@ async function push(
 ): Promise<void> {
   if (dagName && all) throw new UsageError("Illegal usage: DAG_NAME is mutually exclusive with --all");
   if (dagName) {
-    const { dagDefinition } = await import("../../app/dags.ts");
+    const { dagDefinition } = await import("../../app/typhoon/dags.ts");
     await inProject(command, async ({ project }) => dagDefinition(project, dagName));
     tell(printable(`A push publishes the whole project, and not only ${dagName}.`));
   }
@@ -144,8 +144,8 @@ async function build(
   if (!dagName && !all) throw new UsageError("Illegal usage: Need either DAG_NAME or --all");
   await inProject(command, async ({ project, options }) => {
     const [{ check }, { dagsWith }] = await Promise.all([
-      import("../../app/check.ts"),
-      import("../../app/dags.ts"),
+      import("../../app/project/check.ts"),
+      import("../../app/typhoon/dags.ts"),
     ]);
     const { workflows, problems } = await check({ project, options }, dagName);
     if (problems.length === 0)
@@ -163,7 +163,7 @@ const test = (_: unknown, { dagName }: NameFlag, command: Command): Promise<void
   inEnvironment(command, async (workspace) => {
     if (workspace.project.library().load(dagName).plan.tests.length > 0)
       return runAndPrintTests(dagName, {}, command);
-    const reports = await (await import("../../app/dags-samples.ts")).testDag(workspace, dagName, write);
+    const reports = await (await import("../../app/typhoon/samples.ts")).testDag(workspace, dagName, write);
     if (reports.length === 0) return print(`No tests found for DAG ${dagName}`);
     for (const { task, results } of reports) {
       if (!results) print(printable(`Warning: No task named ${task}. Skipping tests for it...`));
@@ -197,7 +197,7 @@ interface SampleFlags extends NameFlag {
 
 const sample = (_: unknown, flags: SampleFlags, command: Command): Promise<void> =>
   inEnvironment(command, async (workspace) => {
-    const { sampleTask } = await import("../../app/dags-samples.ts");
+    const { sampleTask } = await import("../../app/typhoon/samples.ts");
     const call = {
       ...flags,
       task: flags.taskName,

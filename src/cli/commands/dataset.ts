@@ -14,7 +14,7 @@ export function addDatasetCommands(program: Command): void {
     .option(...JSON_OPTION)
     .action((project: string | undefined, { json }: JsonFlag, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const datasets = await (await import("../../app/tables.ts")).listDatasets(workspace, project);
+        const datasets = await (await import("../../app/data/tables.ts")).listDatasets(workspace, project);
         if (json) return printJson(datasets.map((name) => ({ name: formatDatasetName(name), ...name })));
         for (const name of datasets) print(formatDatasetName(name));
       }),
@@ -25,7 +25,10 @@ export function addDatasetCommands(program: Command): void {
     .argument(...DATASET_ARGUMENT)
     .action((given: string, _: unknown, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const { name, isNew } = await (await import("../../app/tables.ts")).createDataset(workspace, given);
+        const { name, isNew } = await (await import("../../app/data/tables.ts")).createDataset(
+          workspace,
+          given,
+        );
         print(isNew ? `Created ${formatDatasetName(name)}.` : `${formatDatasetName(name)} exists already.`);
       }),
     );
@@ -36,7 +39,7 @@ export function addDatasetCommands(program: Command): void {
     .option("-r, --recursive", "delete its tables too")
     .action((given: string, { recursive = false }: { recursive?: boolean }, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const { deleteDataset } = await import("../../app/tables.ts");
+        const { deleteDataset } = await import("../../app/data/tables.ts");
         print(`Deleted ${formatDatasetName(await deleteDataset(workspace, given, recursive))}.`);
       }),
     );

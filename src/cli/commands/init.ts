@@ -21,14 +21,14 @@ export function addInitCommand(program: Command): void {
         if (deployTarget === "airflow" || template === "airflow_docker")
           throw replacedError(REPLACEMENTS.deployment);
         if (template === "extension") throw replacedError(REPLACEMENTS.extensions);
-        const { root, firstSteps } = await (await import("../../app/init.ts")).initProject(
+        const { root, firstSteps } = await (await import("../../app/project/init.ts")).initProject(
           directory,
           template,
         );
         print(`Project created in ${root}`);
         const opening = /^(samples|examples)$/.test(template) ? "Its sample data is synthetic. Try:" : "Try:";
         print([opening, `cd ${directory}`, ...firstSteps].join("\n  "));
-        const tutorial = (await import("../../app/project-folder.ts")).packageFile("docs", "tutorial.md");
+        const tutorial = (await import("../../app/project/folder.ts")).packageFile("docs", "tutorial.md");
         if (template === "samples")
           print(`To write, check, plan and test a workflow of your own, follow ${tutorial}`);
       },

@@ -13,7 +13,10 @@ export function addKeptCommands(program: Command): void {
     .option(...JSON_OPTION)
     .action((workflow: string, { json }: JsonFlag, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const values = await (await import("../../app/kept-values.ts")).listKeptValues(workspace, workflow);
+        const values = await (await import("../../app/runs/kept-values.ts")).listKeptValues(
+          workspace,
+          workflow,
+        );
         if (json) return printJson(values);
         const rows = values.map(({ name, value, runNumber }) => [
           name,
@@ -30,7 +33,7 @@ export function addKeptCommands(program: Command): void {
     .argument("[parameters...]", "only these")
     .action((workflow: string, names: string[], _: unknown, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const { forgetKeptValues } = await import("../../app/kept-values.ts");
+        const { forgetKeptValues } = await import("../../app/runs/kept-values.ts");
         print(`Forgot ${(await forgetKeptValues(workspace, workflow, names)).join(", ")}.`);
       }),
     );

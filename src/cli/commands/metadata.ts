@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ImportOutcome } from "../../app/typhoon-import.ts";
+import type { ImportOutcome } from "../../app/typhoon/import-store.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
 import { storeUrl } from "./status.ts";
@@ -16,7 +16,7 @@ export function addMetadataCommands(program: Command): void {
     .action(
       (file: string | undefined, { json, overwrite }: JsonFlag & { overwrite?: boolean }, command: Command) =>
         inWorkspace(command, async (workspace) => {
-          const { importTyphoonStore } = await import("../../app/typhoon-import.ts");
+          const { importTyphoonStore } = await import("../../app/typhoon/import-store.ts");
           const outcomes = await importTyphoonStore(workspace, { file, overwrite });
           if (outcomes.some(({ outcome }) => outcome === "refused")) process.exitCode = 1;
           if (json) return printJson(outcomes);

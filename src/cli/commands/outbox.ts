@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { KeptMail } from "../../app/outbox.ts";
+import type { KeptMail } from "../../app/runs/outbox.ts";
 import { formatBytes } from "../../model/units.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { localTime, print, printable, printJson, tell } from "../terminal.ts";
@@ -14,7 +14,7 @@ export function addOutboxCommands(program: Command): void {
     .option(...JSON_OPTION)
     .action(({ json }: JsonFlag, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const mails = await (await import("../../app/outbox.ts")).listMail(workspace);
+        const mails = await (await import("../../app/runs/outbox.ts")).listMail(workspace);
         if (json) return printJson(mails);
         if (mails.length === 0) return tell("The outbox is empty.");
         const rows = mails.map(({ id, at, to, subject }) => [id, localTime(at), to.join(", "), subject]);
@@ -28,7 +28,7 @@ export function addOutboxCommands(program: Command): void {
     .option(...JSON_OPTION)
     .action((id: string | undefined, { json }: JsonFlag, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const mail = await (await import("../../app/outbox.ts")).findMail(workspace, id);
+        const mail = await (await import("../../app/runs/outbox.ts")).findMail(workspace, id);
         return json ? printJson(mail) : print(printable(describe(mail)));
       }),
     );
@@ -36,7 +36,9 @@ export function addOutboxCommands(program: Command): void {
     .command("clear")
     .description("delete all of it")
     .action((_: unknown, command: Command) =>
-      inWorkspace(command, async (workspace) => (await import("../../app/outbox.ts")).clearMail(workspace)),
+      inWorkspace(command, async (workspace) =>
+        (await import("../../app/runs/outbox.ts")).clearMail(workspace),
+      ),
     );
 }
 

@@ -13,7 +13,7 @@ export function addPythonCommands(program: Command): void {
       inProject(
         command,
         async ({ project }) => {
-          const folder = await (await import("../../app/venv.ts")).setUpPython(project, python);
+          const folder = await (await import("../../app/python/venv.ts")).setUpPython(project, python);
           print(`Python is ready in ${folder}`);
           const active = process.env.VIRTUAL_ENV;
           if (active && active !== folder) tell(`While ${active} is active, runs use that instead.`);

@@ -18,7 +18,7 @@ export function addQueryCommand(program: Command): void {
     .action((given: string, { format, json }: JsonFlag & { format: RowFormat }, command: Command) =>
       inWorkspace(command, async (workspace) => {
         const [{ runQuery }, { printRows }] = await Promise.all([
-          import("../../app/tables.ts"),
+          import("../../app/data/tables.ts"),
           import("../rows.ts"),
         ]);
         const sql = given === "-" ? await (await import("node:stream/consumers")).text(process.stdin) : given;

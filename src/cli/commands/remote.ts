@@ -68,7 +68,7 @@ export const addSyncOptions = (command: Command, where: string): Command =>
 
 export async function rootOf(command: Command, options?: { orHere: boolean }): Promise<string> {
   const { project } = command.optsWithGlobals<{ project?: string }>();
-  return (await import("../../app/project-folder.ts")).findProject(project, options);
+  return (await import("../../app/project/folder.ts")).findProject(project, options);
 }
 
 async function add(
@@ -98,7 +98,7 @@ async function add(
 }
 
 async function isEnvironment(root: string, name: string): Promise<boolean> {
-  const { Project } = await import("../../app/project.ts");
+  const { Project } = await import("../../app/project/project.ts");
   return new Project(root).environments().has(name);
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { AloneCall } from "../../app/alone.ts";
+import type { AloneCall } from "../../app/runs/alone.ts";
 import { UsageError } from "../../model/errors.ts";
 import { type CallFlags, callOf, executionDateOption, parameterOption } from "../call-options.ts";
 import { inProject, JSON_OPTION, type JsonFlag } from "../invocation.ts";
@@ -22,9 +22,9 @@ export function addRunCommand(program: Command): void {
     .action((workflow: string, flags: RunFlags, command: Command) =>
       inProject(command, async (invocation) => {
         const [{ startRun }, { followRun }, { refuseIfHalfChanged }] = await Promise.all([
-          import("../../app/runs.ts"),
+          import("../../app/runs/runs.ts"),
           import("../follow-run.ts"),
-          import("../../app/command-project.ts"),
+          import("../../app/project/command-project.ts"),
         ]);
         refuseIfHalfChanged(invocation.project);
         const call = { ...callOf(workflow, flags), alone: aloneCall(flags) };

@@ -65,7 +65,7 @@ const list = (
   command: Command,
 ): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const { listRuns } = await import("../../app/history.ts");
+    const { listRuns } = await import("../../app/runs/history.ts");
     const parentId = children || workflow ? undefined : null;
     const runs = await listRuns(workspace, { workflow, statuses: status && [status], parentId, limit });
     if (json) return printJson(runs);
@@ -86,7 +86,7 @@ const list = (
 
 const show = (id: string, { all, json }: JsonFlag & { all?: boolean }, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const { findRun, runOutputs, runTree } = await import("../../app/history.ts");
+    const { findRun, runOutputs, runTree } = await import("../../app/runs/history.ts");
     const run = await findRun(workspace, id);
     const tree = await runTree(workspace, run, all ? Number.MAX_SAFE_INTEGER : ITEMS_SHOWN);
     if (json) return printJson({ ...tree, outputs: await runOutputs(workspace, run) });
@@ -95,7 +95,7 @@ const show = (id: string, { all, json }: JsonFlag & { all?: boolean }, command: 
 
 const logs = (id: string, { json }: JsonFlag, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const { findRun, runLogs } = await import("../../app/history.ts");
+    const { findRun, runLogs } = await import("../../app/runs/history.ts");
     const lines = runLogs(workspace, await findRun(workspace, id));
     if (json) return printJsonList(lines);
     for await (const { at, level, address, message } of lines) {
@@ -118,7 +118,7 @@ interface ResumeFlags extends JsonFlag {
 const resume = (id: string, flags: ResumeFlags, command: Command): Promise<void> =>
   inProject(command, async (invocation) => {
     const [{ resumeRun }, { followRun }] = await Promise.all([
-      import("../../app/runs.ts"),
+      import("../../app/runs/runs.ts"),
       import("../follow-run.ts"),
     ]);
     const verdict = flags.repeat ? "repeat" : flags.happened ? "happened" : undefined;
@@ -129,7 +129,7 @@ const resume = (id: string, flags: ResumeFlags, command: Command): Promise<void>
 
 const cancel = (id: string, { json }: JsonFlag, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const run = await (await import("../../app/runs.ts")).cancelRun(workspace, id);
+    const run = await (await import("../../app/runs/runs.ts")).cancelRun(workspace, id);
     if (json) return printJson(run);
     print((await import("../follow-run.ts")).headline(run));
   });

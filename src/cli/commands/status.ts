@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProjectStatus, StoreInfo } from "../../app/status.ts";
+import type { ProjectStatus, StoreInfo } from "../../app/project/status.ts";
 import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { formatProblem, type Problem } from "../../model/problem.ts";
 import { JSON_OPTION, type JsonFlag } from "../invocation.ts";

@@ -5,13 +5,13 @@ import { formatBytes } from "../../model/units.ts";
 import { inWorkspace, JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { localTime, oneLine, print, printJson, printJsonList, write } from "../terminal.ts";
 
-type Storage = typeof import("../../app/storage.ts");
+type Storage = typeof import("../../app/data/storage.ts");
 
 const withStorage = (
   command: Command,
   work: (storage: Storage, workspace: Workspace) => Promise<void>,
 ): Promise<void> =>
-  inWorkspace(command, async (workspace) => work(await import("../../app/storage.ts"), workspace));
+  inWorkspace(command, async (workspace) => work(await import("../../app/data/storage.ts"), workspace));
 
 export function addStorageCommands(program: Command): void {
   const storage = program.command("storage").description("buckets and gs:// objects");

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import type { PullCall } from "../../app/pull.ts";
-import type { LoadCall, TableInfo } from "../../app/tables.ts";
+import type { PullCall } from "../../app/data/pull.ts";
+import type { LoadCall, TableInfo } from "../../app/data/tables.ts";
 import { type Schema, typeName } from "../../model/data-type.ts";
 import { DEFAULT_ENVIRONMENT } from "../../model/environment.ts";
 import { formatTableName } from "../../model/table-name.ts";
@@ -65,7 +65,7 @@ export function addTableCommands(program: Command): void {
     .argument(...TABLE_ARGUMENT)
     .action((name: string, _: unknown, command: Command) =>
       inWorkspace(command, async (workspace) => {
-        const { deleteTable } = await import("../../app/tables.ts");
+        const { deleteTable } = await import("../../app/data/tables.ts");
         print(`Deleted ${formatTableName(await deleteTable(workspace, name))}.`);
       }),
     );
@@ -76,7 +76,7 @@ const columnsOf = (schema: Schema): object[] =>
 
 const list = (dataset: string | undefined, { json }: JsonFlag, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const tables = await (await import("../../app/tables.ts")).listTables(workspace, dataset);
+    const tables = await (await import("../../app/data/tables.ts")).listTables(workspace, dataset);
     if (json)
       return printJson(tables.map(({ name, kind }) => ({ name: formatTableName(name), ...name, kind })));
     if (tables.length === 0) return tell("No tables.");
@@ -88,7 +88,7 @@ const list = (dataset: string | undefined, { json }: JsonFlag, command: Command)
 
 const show = (name: string, { rows, json }: JsonFlag & { rows: number }, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const { describeTable, previewTable } = await import("../../app/tables.ts");
+    const { describeTable, previewTable } = await import("../../app/data/tables.ts");
     const info = await describeTable(workspace, name);
     if (json) return printJson({ ...info, name: formatTableName(info.name), schema: columnsOf(info.schema) });
     print(`${printable(summaryOf(info))}\n`);
@@ -137,7 +137,7 @@ type LoadFlags = JsonFlag &
 
 const load = (table: string, source: string, flags: LoadFlags, command: Command): Promise<void> =>
   inWorkspace(command, async (workspace) => {
-    const { loadTable } = await import("../../app/tables.ts");
+    const { loadTable } = await import("../../app/data/tables.ts");
     const { json, write, header, skipRows, dateOrder, schema, ...rest } = flags;
     const options = {
       ...rest,
@@ -158,7 +158,7 @@ type PullFlags = JsonFlag & Omit<PullCall, "table"> & { into: string };
 
 const pull = (table: string, { json, into, ...call }: PullFlags, command: Command): Promise<void> =>
   inWorkspace(command, async (real) => {
-    const { pullTable } = await import("../../app/pull.ts");
+    const { pullTable } = await import("../../app/data/pull.ts");
     const { Workspace } = await import("../../app/workspace.ts");
     const local = new Workspace({ ...real.options, environment: into, onNotice: tell });
     const { from, to, rowCount, totalRows } = await untilCtrlC((signal) =>

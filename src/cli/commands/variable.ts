@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Target } from "../../app/remotes/target.ts";
-import type { NewVariable, Variable } from "../../app/variables.ts";
+import type { NewVariable, Variable } from "../../app/settings/variables.ts";
 import { UsageError } from "../../model/errors.ts";
 import { JSON_OPTION, type JsonFlag } from "../invocation.ts";
 import { oneLine, print, printJson, tell, write } from "../terminal.ts";
@@ -10,7 +10,7 @@ const PROMPT = "Contents: ";
 const PREVIEW_LENGTH = 40;
 const PASTE_GAP_MS = 50;
 
-const useCases = () => import("../../app/variables.ts");
+const useCases = () => import("../../app/settings/variables.ts");
 
 export function addVariableCommands(program: Command): void {
   const variable = program.command("variable").description("values and templates that workflows read");

@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
-import { findVisit } from "../../app/alone.ts";
-import { commandDebugger, readDebugSession, setBreakpoint } from "../../app/debugging.ts";
-import { findRun } from "../../app/history.ts";
+import { findVisit } from "../../app/runs/alone.ts";
+import { commandDebugger, readDebugSession, setBreakpoint } from "../../app/runs/debugging.ts";
+import { findRun } from "../../app/runs/history.ts";
 import { DEBUG_COMMANDS, MOST_BREAKPOINTS } from "../../model/debugging.ts";
 import type { Api } from "../api.ts";
 import { time } from "../schemas/common.ts";

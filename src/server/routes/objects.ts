@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "@hono/zod-openapi";
-import { createBucket, listBuckets, remove } from "../../app/storage.ts";
+import { createBucket, listBuckets, remove } from "../../app/data/storage.ts";
 import { asStored } from "../../app/studio/catalogue.ts";
 import { findObject, listFolder, openObject, previewObject, writeObject } from "../../app/studio/objects.ts";
 import { opensInSpreadsheet, withoutFormulas } from "../../tasks/safe-csv.ts";

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
-import { findRun, runOutputs } from "../../app/history.ts";
-import { cancelRun } from "../../app/runs.ts";
+import { findRun, runOutputs } from "../../app/runs/history.ts";
+import { cancelRun } from "../../app/runs/runs.ts";
 import * as pages from "../../app/studio/run-pages.ts";
 import { queueRemoteRun } from "../../app/unattended/remote-runs.ts";
 import { RUN_STATUSES } from "../../model/run.ts";

@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import { toUse } from "../../app/access/policy.ts";
-import * as connections from "../../app/connections.ts";
-import { projectStatus } from "../../app/status.ts";
-import * as variables from "../../app/variables.ts";
+import { projectStatus } from "../../app/project/status.ts";
+import * as connections from "../../app/settings/connections.ts";
+import * as variables from "../../app/settings/variables.ts";
 import type { Api } from "../api.ts";
 import { json, names, time } from "../schemas/common.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "@hono/zod-openapi";
+import * as tables from "../../app/data/tables.ts";
 import {
   asStored,
   createNewDataset,
@@ -6,7 +7,6 @@ import {
   readRowPage,
   uploadTable,
 } from "../../app/studio/catalogue.ts";
-import * as tables from "../../app/tables.ts";
 import { tableAsCsv } from "../../tasks/safe-csv.ts";
 import type { Api } from "../api.ts";
 import { download, uploadOf } from "../bodies.ts";

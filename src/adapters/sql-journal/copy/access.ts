@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { ConflictError } from "../../../model/errors.ts";
-import type { Opening } from "../moved.ts";
-import { describePlace, type Place } from "../place.ts";
+import type { Opening } from "../database/moved.ts";
+import { describePlace, type Place } from "../database/place.ts";
 import { connectPostgres, type PostgresPlace } from "../postgres/index.ts";
 import { FORMAT_TABLE } from "../postgres/prepare.ts";
-import { connectSqlite } from "../sqlite.ts";
-import { isSqliteInUse } from "../sqlite-files.ts";
+import { isSqliteInUse } from "../sqlite/files.ts";
+import { connectSqlite } from "../sqlite/index.ts";
 import type { AnyDatabase } from "./tables.ts";
 
 type Work<T> = (transaction: AnyDatabase) => Promise<T>;

@@ -1,5 +1,5 @@
 import Sqlite from "better-sqlite3";
-import { migrate } from "../sqlite.ts";
+import { migrate } from "../sqlite/index.ts";
 
 export interface Table {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { isPostgres } from "../dialect.ts";
+import { isPostgres } from "../database/dialect.ts";
 import type { Table } from "./layout.ts";
 
 type Row = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import { Kysely, type PostgresPool } from "kysely";
 import type { Pool, PoolConfig } from "pg";
-import type { Connection } from "../connection.ts";
-import type { Opening } from "../moved.ts";
+import type { Connection } from "../database/connection.ts";
+import type { Opening } from "../database/moved.ts";
 import type { Database } from "../schema.ts";
 import { describeDatabase } from "./address.ts";
 import { clientsOf } from "./clients.ts";

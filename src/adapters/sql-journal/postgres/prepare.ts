@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { SquallError } from "../../../model/errors.ts";
-import { hasTable, inTurn } from "../dialect.ts";
+import { hasTable, inTurn } from "../database/dialect.ts";
+import { MOVED_TABLE, movedAway } from "../database/moved.ts";
 import { MIGRATIONS } from "../migrations/index.ts";
 import type { Migration } from "../migrations/migration.ts";
-import { MOVED_TABLE, movedAway } from "../moved.ts";
 import type { Database } from "../schema.ts";
 
 /** Holds one row, which says how to read all the other tables. */

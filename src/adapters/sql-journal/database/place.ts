@@ -1,0 +1,9 @@
+import { describeDatabase } from "../postgres/address.ts";
+import type { PostgresPlace } from "../postgres/index.ts";
+
+/** A SQLite file, or a PostgreSQL database. */
+export type Place = string | PostgresPlace;
+
+/** For people, and so with no password. */
+export const describePlace = (place: Place): string =>
+  typeof place === "string" ? place : describeDatabase(place.url);

@@ -1,0 +1,181 @@
+import { type RawBuilder, sql } from "kysely";
+import { UNSETTLED_STATUSES } from "../../../model/run.ts";
+import { type Admission, type Lease, LeaseLostError, type Rival } from "../../../ports/journal.ts";
+import { inTurn } from "../database/dialect.ts";
+import type { Database } from "../schema.ts";
+import { lockRuns, type RunRow } from "./leases.ts";
+import { readConcurrencies, valuesOf, workflowKey } from "./queries.ts";
+import { countedInEnvironment, underWayIn } from "./under-way.ts";
+
+interface Limits {
+  readonly workflow: number;
+  readonly environment?: number;
+}
+
+export interface Application {
+  readonly lease: Lease;
+  readonly limits: Limits;
+}
+
+const COLUMNS = [
+  ...["position", "id", "environment", "workflow", "origin", "status", "started_at"],
+  ...["parent_id", "root_id", "backfill_id", "lease_token", "waits_for"],
+] as const;
+
+type Peer = Pick<RunRow, (typeof COLUMNS)[number]>;
+
+/** What bears on the runs that apply together. Each run is one object, so a decision shows in all lists. */
+interface Scene {
+  readonly byId: ReadonlyMap<string, Peer>;
+  readonly byWorkflow: ReadonlyMap<string, readonly Peer[]>;
+  readonly byEnvironment: ReadonlyMap<string, readonly Peer[]>;
+  readonly concurrencyByBackfill: ReadonlyMap<string | null, number>;
+}
+
+/** Decisions take turns across all processes, so no two can give away the same slot. */
+export function admitAll(
+  db: Database,
+  applications: readonly Application[],
+  now: number,
+): Promise<(Admission | Error)[]> {
+  return inTurn(db, "admission", async (db) => {
+    const scene = await readScene(db, applications);
+    const time = new Date(now).toISOString();
+    const changed: Peer[] = [];
+    const decisions = new Map<string, Admission>();
+    const applicants = applications.flatMap(({ lease, limits }) => {
+      const own = scene.byId.get(lease.runId);
+      return own?.lease_token === lease.token ? { own, limits } : [];
+    });
+    for (const { own, limits } of applicants.sort((a, b) => (goesBefore(a.own, b.own) ? -1 : 1))) {
+      const decision = holdsSlot(own) ? ADMITTED : decide(own, limits, scene);
+      decisions.set(own.id, decision);
+      const waits_for = WAITS_FOR[decision.kind];
+      if (waits_for && waits_for === own.waits_for) continue;
+      Object.assign(
+        own,
+        { waits_for },
+        !waits_for && { status: "running", started_at: own.started_at ?? time },
+      );
+      changed.push(own);
+    }
+    for (const id of await record(db, changed, time)) decisions.delete(id);
+    return applications.map(({ lease }) => decisions.get(lease.runId) ?? new LeaseLostError(lease.runId));
+  });
+}
+
+const ADMITTED = { kind: "admitted" } as const;
+
+const WAITS_FOR = { admitted: null, busy: "workflow", blocked: "workflow", crowded: "environment" } as const;
+
+/** A run with its children takes one slot of a workflow, and so do all the runs of a backfill. */
+const familyOf = ({ backfill_id, root_id }: Peer): string => backfill_id ?? root_id;
+
+const holdsSlot = ({ status }: Peer): boolean => status === "running" || status === "waiting";
+
+/** A run that has begun goes before any that has not, which could otherwise meet its work half done. */
+const goesBefore = (a: Peer, b: Peer): boolean =>
+  !a.started_at === !b.started_at ? a.position < b.position : a.started_at !== null;
+
+const toRival = ({ id, root_id: rootId, workflow, status }: Peer): Rival => ({
+  id,
+  rootId,
+  workflow,
+  status,
+});
+
+function decide(own: Peer, limits: Limits, scene: Scene): Admission {
+  const peers = scene.byWorkflow.get(workflowKey(own)) ?? [];
+  const related = peers.filter((run) => familyOf(run) === familyOf(own) && holdsSlot(run));
+  const unrelated = peers.filter((run) => familyOf(run) !== familyOf(own));
+
+  const unsettled = unrelated.find(({ status }) => UNSETTLED_STATUSES.includes(status));
+  if (unsettled && !own.started_at) return { kind: "blocked", by: toRival(unsettled) };
+
+  // A child must not queue behind a run that may be waiting for its own parent's slot in the environment.
+  const isPassed = (run: Peer): boolean =>
+    limits.environment !== undefined &&
+    !!own.parent_id &&
+    !run.parent_id &&
+    (!run.started_at || !!run.waits_for);
+  const ahead = unrelated.filter(
+    (run) => holdsSlot(run) || (run.status === "queued" && goesBefore(run, own) && !isPassed(run)),
+  );
+  // A parent limits its own children.
+  const concurrency =
+    own.origin === "backfill" ? (scene.concurrencyByBackfill.get(own.backfill_id) ?? 1) : Infinity;
+  const isFull =
+    related.length > 0
+      ? related.length >= concurrency
+      : ahead.length >= limits.workflow && new Set(ahead.map(familyOf)).size >= limits.workflow;
+  const first = related[0] ?? ahead[0];
+  if (first && isFull) return { kind: "busy", behind: toRival(first) };
+  return own.parent_id ? ADMITTED : decideForEnvironment(own, limits, scene);
+}
+
+function decideForEnvironment(own: Peer, { environment: limit = Infinity }: Limits, scene: Scene): Admission {
+  const isInLine = ({ waits_for, started_at }: Peer): boolean =>
+    waits_for === "environment" || (waits_for === null && started_at !== null);
+  const ahead = (scene.byEnvironment.get(own.environment) ?? []).filter(
+    (run) =>
+      holdsSlot(run) ||
+      run.status === "interrupted" ||
+      (run.status === "queued" && isInLine(run) && goesBefore(run, own)),
+  );
+  const [first] = ahead;
+  return first && ahead.length >= limit ? { kind: "crowded", behind: toRival(first) } : ADMITTED;
+}
+
+async function readScene(db: Database, applications: readonly Application[]): Promise<Scene> {
+  const byId = new Map<string, Peer>();
+  const read = async (condition: RawBuilder<boolean>): Promise<Peer[]> => {
+    const rows = await db.selectFrom("runs").select(COLUMNS).where(condition).execute();
+    return rows.map((row) => byId.get(row.id) ?? (byId.set(row.id, row).get(row.id) as Peer));
+  };
+  const ids = applications.map(({ lease }) => lease.runId);
+  const applicants = await read(sql`id IN (${sql.join(ids)})`);
+  const peers =
+    applicants.length > 0 ? await read(underWayIn([...new Set(applicants.map(workflowKey))])) : [];
+  const byWorkflow = new Map<string, Peer[]>(peers.map((peer) => [workflowKey(peer), []]));
+  for (const peer of peers.sort((a, b) => a.position - b.position))
+    byWorkflow.get(workflowKey(peer))?.push(peer);
+
+  const byEnvironment = new Map<string, Peer[]>();
+  for (const { lease, limits } of applications) {
+    const own = byId.get(lease.runId);
+    if (!own || own.parent_id || limits.environment === undefined || byEnvironment.has(own.environment))
+      continue;
+    const rivals = applicants.filter(
+      ({ environment, parent_id }) => environment === own.environment && !parent_id,
+    );
+    byEnvironment.set(own.environment, [
+      ...new Set([...(await read(countedInEnvironment(own.environment))), ...rivals]),
+    ]);
+  }
+
+  const concurrencyByBackfill = await readConcurrencies(
+    db,
+    applicants.map(({ backfill_id }) => backfill_id),
+  );
+  return { byId, byWorkflow, byEnvironment, concurrencyByBackfill };
+}
+
+/** Gives the IDs of the runs whose leases have been lost since they were read. */
+async function record(db: Database, changed: readonly Peer[], time: string): Promise<string[]> {
+  if (changed.length === 0) return [];
+  const decisions = valuesOf(changed.map(({ id, lease_token, waits_for }) => [id, lease_token, waits_for]));
+  await lockRuns(
+    db,
+    changed.map(({ id }) => id),
+  );
+  const { rows } = await sql<{ id: string }>`
+    WITH decisions (run_id, token, obstacle) AS (${decisions})
+    UPDATE runs SET
+      waits_for = obstacle,
+      status = CASE WHEN obstacle IS NULL THEN 'running' ELSE status END,
+      started_at = CASE WHEN obstacle IS NULL THEN COALESCE(started_at, ${time}) ELSE started_at END
+    FROM decisions WHERE id = run_id AND lease_token = token
+    RETURNING id`.execute(db);
+  const kept = new Set(rows.map(({ id }) => id));
+  return changed.map(({ id }) => id).filter((id) => !kept.has(id));
+}

@@ -1,0 +1,44 @@
+import { type InsertObject, sql } from "kysely";
+import type { Run } from "../../../model/run.ts";
+import { chunks } from "../database/chunks.ts";
+import { takeTurn } from "../database/dialect.ts";
+import type { Database, Tables } from "../schema.ts";
+import { valuesOf, workflowKey } from "./queries.ts";
+
+type Named = Pick<Run, "id" | "environment" | "workflow">;
+
+export type NewRow = Named & Omit<InsertObject<Tables, "runs">, "number" | keyof Named>;
+
+/** Call it inside a transaction. Numbers the runs, leaves out any whose ID is taken, and gives the IDs of the rest. */
+export async function insertRuns(db: Database, rows: readonly NewRow[]): Promise<Set<string>> {
+  const added = new Set<string>();
+  // One turn for all workflows, since a transaction may go on to number the runs of any other.
+  if (rows.length > 0) await takeTurn(db, "run numbers");
+  for (const part of chunks(rows)) {
+    const found = await lookUp(db, part);
+    const taken = new Set(found.flatMap(({ taken }) => taken ?? []));
+    const numbers = new Map(found.map((run) => [workflowKey(run), run.last ?? 0]));
+    const numbered = part.flatMap((row) => {
+      if (taken.has(row.id) || added.has(row.id)) return [];
+      const number = (numbers.get(workflowKey(row)) ?? 0) + 1;
+      numbers.set(workflowKey(row), number);
+      added.add(row.id);
+      return { ...row, number };
+    });
+    if (numbered.length > 0) await db.insertInto("runs").values(numbered).execute();
+  }
+  return added;
+}
+
+type Found = Named & { readonly taken: string | null; readonly last: number | null };
+
+async function lookUp(db: Database, runs: readonly Named[]): Promise<Found[]> {
+  const named = valuesOf(runs.map(({ id, environment, workflow }) => [id, environment, workflow]));
+  const { rows } = await sql<Found>`
+    WITH named (id, environment, workflow) AS (${named})
+    SELECT *, (SELECT id FROM runs WHERE id = named.id) AS taken, (
+      SELECT MAX(number) FROM runs WHERE workflow = named.workflow AND environment = named.environment
+    ) AS last
+    FROM named`.execute(db);
+  return rows;
+}

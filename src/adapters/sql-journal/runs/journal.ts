@@ -1,0 +1,236 @@
+import { ConflictError } from "../../../model/errors.ts";
+import { LIVE_STATUSES, type LogLine, type Run, type RunStatus } from "../../../model/run.ts";
+import type { Clock } from "../../../ports/clock.ts";
+import type * as port from "../../../ports/journal.ts";
+import { batched } from "../database/batched.ts";
+import { outlast } from "../database/patience.ts";
+import type { Database } from "../schema.ts";
+import { type Application, admitAll } from "./admission.ts";
+import { SqlApprovals } from "./approvals.ts";
+import { claimBytes } from "./byte-claims.ts";
+import { applyBatch, saveRevisions, type Write } from "./commit.ts";
+import { SqlDebugSessions } from "./debug-sessions.ts";
+import { insertRuns } from "./insertion.ts";
+import { leaseColumns, newToken, reap, vouchFor } from "./leases.ts";
+import { entriesOf, findRuns, positionOf, workflowKey } from "./queries.ts";
+import { toStoredEntry, toStoredRun } from "./rows.ts";
+
+type Workflow = Pick<Run, "environment" | "workflow">;
+
+/**
+ * What every run asks for is done for many runs at a time. Every transaction opens with a write, so SQLite waits
+ * for the lock and never has to upgrade one.
+ */
+export class SqlJournal implements port.Journal {
+  readonly approvals: SqlApprovals;
+  readonly debugSessions: SqlDebugSessions;
+  readonly vouchFor = vouchFor;
+  readonly createRun = batched(
+    (runs: readonly port.NewRun[]) => this.createAll(runs),
+    ({ id }) => id,
+  );
+  readonly getRun = batched((ids: readonly string[]) => this.getAll(ids));
+  private readonly write = batched((writes: readonly Write[]) => this.writeAll(writes), runIdOf);
+  private readonly apply = batched((all: readonly Application[]) => this.admitAll(all), runIdOf);
+  private readonly readKept = batched((workflows: readonly Workflow[]) => this.readAllKept(workflows));
+  private readonly closed = new AbortController();
+
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+    private readonly disconnect: () => Promise<void>,
+  ) {
+    this.approvals = new SqlApprovals(db);
+    this.debugSessions = new SqlDebugSessions(db);
+  }
+
+  close(): Promise<void> {
+    this.closed.abort();
+    return this.disconnect();
+  }
+
+  outlast<T>(work: () => Promise<T>): Promise<T> {
+    return outlast(work, this.closed.signal);
+  }
+
+  async acquire(runId: string, expected: RunStatus): Promise<port.Lease | undefined> {
+    const token = newToken();
+    const { numUpdatedRows } = await this.outlast(() =>
+      this.db
+        .updateTable("runs")
+        .set({ status: "queued", ended_at: null, error: null, waits_for: null, cancel_requested: 0 })
+        .set(leaseColumns(this.db, token, this.clock.now()))
+        .where("id", "=", runId)
+        .where((is) =>
+          is.or([is.and({ status: expected }).and("lease_token", "is", null), is("lease_token", "=", token)]),
+        )
+        .executeTakeFirstOrThrow(),
+    );
+    return numUpdatedRows > 0n ? { runId, token } : undefined;
+  }
+
+  admit(lease: port.Lease, workflow: number, environment?: number): Promise<port.Admission> {
+    return this.apply({ lease, limits: { workflow, environment } });
+  }
+
+  commit(lease: port.Lease, commit: port.Commit): Promise<port.Committed> {
+    return this.write({ lease, commit });
+  }
+
+  claimBytes(lease: port.Lease, claim: port.ByteClaim): Promise<number | undefined> {
+    return claimBytes(this.db, lease, claim);
+  }
+
+  async requestCancel(runId: string): Promise<void> {
+    await this.db
+      .updateTable("runs")
+      .set({ cancel_requested: 1 })
+      .where("id", "=", runId)
+      .where("status", "in", LIVE_STATUSES)
+      .execute();
+  }
+
+  async listRuns(filter: port.RunFilter): Promise<Run[]> {
+    await reap(this.db, this.clock.now());
+    return findRuns(this.db, filter);
+  }
+
+  getRevision(hash: string): Promise<port.SealedRevision | undefined> {
+    return this.db.selectFrom("revisions").selectAll().where("hash", "=", hash).executeTakeFirst();
+  }
+
+  async getEntry(runId: string, address: string): Promise<port.StoredEntry | undefined> {
+    const row = await entriesOf(this.db, runId).selectAll().where("address", "=", address).executeTakeFirst();
+    return row && toStoredEntry(row);
+  }
+
+  async listEntries(runId: string, filter: port.EntryFilter): Promise<port.StoredEntry[]> {
+    const { parent, task, statuses, after = 0, limit } = filter;
+    let query = entriesOf(this.db, runId)
+      .selectAll()
+      .where("sequence", ">", after)
+      .orderBy("sequence")
+      .limit(limit);
+    if (parent !== undefined) query = query.where("parent", "=", parent);
+    if (task) query = query.where("task", "=", task).where("kind", "!=", "item");
+    if (statuses) query = query.where("status", "in", statuses);
+    return (await query.execute()).map(toStoredEntry);
+  }
+
+  async lastSequence(runId: string): Promise<number> {
+    const last = await entriesOf(this.db, runId)
+      .select("sequence")
+      .orderBy("sequence", "desc")
+      .limit(1)
+      .execute();
+    return last[0]?.sequence ?? 0;
+  }
+
+  async workedAddresses(runId: string): Promise<string[]> {
+    const rows = await entriesOf(this.db, runId)
+      .select(({ fn }) => fn.min("address").as("address"))
+      .where("kind", "=", "task")
+      .where("status", "in", ["succeeded", "running"])
+      .groupBy("task")
+      .orderBy(({ fn }) => fn.min("sequence"))
+      .execute();
+    return rows.map(({ address }) => address);
+  }
+
+  listLogs(...[runId, filter]: Parameters<port.Journal["listLogs"]>): Promise<(LogLine & { id: number })[]> {
+    const query = this.db
+      .selectFrom("logs")
+      .select(["id", "at", "level", "address", "message"])
+      .where("run", "=", positionOf(this.db, runId))
+      .where("id", ">", filter.after ?? 0)
+      .orderBy("id")
+      .limit(filter.limit);
+    return (filter.address === undefined ? query : query.where("address", "=", filter.address)).execute();
+  }
+
+  keptValues(environment: string, workflow: string): Promise<port.KeptValue[]> {
+    return this.readKept({ environment, workflow });
+  }
+
+  async forgetKeptValues(environment: string, workflow: string, names: readonly string[]): Promise<void> {
+    await this.db
+      .deleteFrom("kept_values")
+      .where("environment", "=", environment)
+      .where("workflow", "=", workflow)
+      .where("name", "in", names)
+      .execute();
+  }
+
+  private async createAll(runs: readonly port.NewRun[]): Promise<(port.Lease | Error)[]> {
+    const token = newToken();
+    const tokenOf = ({ id }: port.NewRun): string => `${token}/${id}`;
+    const now = this.clock.now();
+    const rows = runs.map((run) => ({
+      ...{ id: run.id, environment: run.environment, workflow: run.workflow, origin: run.origin },
+      ...leaseColumns(this.db, tokenOf(run), now),
+      run_user: run.runUser,
+      backfill_id: run.backfillId,
+      cause: run.cause,
+      parent_id: run.parentId,
+      root_id: run.rootId,
+      status: "queued" as const,
+      state: run.state,
+      revision: run.revision.hash,
+      parameters: JSON.stringify(run.parameters),
+      created_at: new Date(now).toISOString(),
+    }));
+    const created = await this.outlast(() =>
+      this.db.transaction().execute(async (db) => {
+        await saveRevisions(
+          db,
+          runs.map(({ revision }) => revision),
+        );
+        const added = await insertRuns(db, rows);
+        if (added.size === runs.length) return added;
+        // An earlier try may have been kept, and only its answer lost.
+        const own = db.selectFrom("runs").select("id").where("lease_token", "in", runs.map(tokenOf));
+        return new Set((await own.execute()).map(({ id }) => id));
+      }),
+    );
+    return runs.map((run) =>
+      created.has(run.id)
+        ? { runId: run.id, token: tokenOf(run) }
+        : new ConflictError(`Run ${run.id} exists already.`),
+    );
+  }
+
+  private writeAll(writes: readonly Write[]): Promise<(port.Committed | Error)[]> {
+    const id = newToken();
+    return this.outlast(() => applyBatch(this.db, { id, writes, now: this.clock.now() }));
+  }
+
+  private admitAll(applications: readonly Application[]): Promise<(port.Admission | Error)[]> {
+    return this.outlast(async () => {
+      await reap(this.db, this.clock.now());
+      return admitAll(this.db, applications, this.clock.now());
+    });
+  }
+
+  private async getAll(ids: readonly string[]): Promise<(port.StoredRun | undefined)[]> {
+    await reap(this.db, this.clock.now());
+    const rows = await this.db.selectFrom("runs").selectAll().where("id", "in", ids).execute();
+    const byId = new Map(rows.map((row) => [row.id, toStoredRun(row)]));
+    return ids.map((id) => byId.get(id));
+  }
+
+  private async readAllKept(workflows: readonly Workflow[]): Promise<port.KeptValue[][]> {
+    const rows = await this.db
+      .selectFrom("kept_values")
+      .selectAll()
+      .where("environment", "in", [...new Set(workflows.map(({ environment }) => environment))])
+      .where("workflow", "in", [...new Set(workflows.map(({ workflow }) => workflow))])
+      .orderBy("name")
+      .execute();
+    const kept = new Map<string, port.KeptValue[]>(workflows.map((workflow) => [workflowKey(workflow), []]));
+    for (const row of rows)
+      kept.get(workflowKey(row))?.push({ name: row.name, sealed: row.sealed, runNumber: row.run_number });
+    return workflows.map((workflow) => kept.get(workflowKey(workflow)) ?? []);
+  }
+}
+
+const runIdOf = ({ lease }: { readonly lease: port.Lease }): string => lease.runId;

@@ -1,0 +1,70 @@
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import type { Run } from "../../../model/run.ts";
+import type { RunFilter } from "../../../ports/journal.ts";
+import { chunks } from "../database/chunks.ts";
+import type { Database, Tables } from "../schema.ts";
+import type { RunRow } from "./leases.ts";
+import { toRun } from "./rows.ts";
+
+/** Newest first. Only a query for one status can read an index in that order, so each status has its own. */
+export async function findRuns(db: Database, filter: RunFilter): Promise<Run[]> {
+  const query = selectRuns(db, filter);
+  const queries = filter.statuses
+    ? [...new Set(filter.statuses)].map((status) => query.where("status", "=", status))
+    : [query];
+  const rows = (await Promise.all(queries.map((each) => each.execute()))).flat();
+  return rows
+    .sort((a, b) => b.position - a.position)
+    .slice(0, filter.limit)
+    .map(toRun);
+}
+
+function selectRuns(db: Database, filter: RunFilter): SelectQueryBuilder<Tables, "runs", RunRow> {
+  const { environment, workflow, parentId, backfillId, idPrefix, before, since, until, limit } = filter;
+  let query = db.selectFrom("runs").selectAll().orderBy("position", "desc").limit(limit);
+  if (environment) query = query.where("environment", "=", environment);
+  if (workflow) query = query.where("workflow", "=", workflow);
+  if (filter.except?.length) query = query.where("workflow", "not in", filter.except);
+  if (backfillId) query = query.where("backfill_id", "=", backfillId);
+  if (parentId !== undefined) query = query.where("parent_id", parentId === null ? "is" : "=", parentId);
+  if (idPrefix) query = query.where("id", ">=", idPrefix).where("id", "<", `${idPrefix}z`);
+  if (before) query = query.where("position", "<", positionOf(db, before));
+  if (since) query = query.where("created_at", ">=", since);
+  if (until) query = query.where("created_at", "<", until);
+  return query;
+}
+
+export const workflowKey = ({ environment, workflow }: Pick<Run, "workflow" | "environment">): string =>
+  `${environment}/${workflow}`;
+
+/** Rows for a `WITH`. PostgreSQL takes every cell for text. */
+export const valuesOf = (
+  rows: readonly (readonly (string | number | null | undefined)[])[],
+): RawBuilder<unknown> =>
+  sql`VALUES ${sql.join(rows.map((cells) => sql`(${sql.join(cells.map((cell) => cell ?? null))})`))}`;
+
+/** By backfill. */
+export async function readConcurrencies(
+  db: Database,
+  backfillIds: readonly (string | null)[],
+): Promise<Map<string | null, number>> {
+  const concurrencies = new Map<string | null, number>();
+  for (const ids of chunks([...new Set(backfillIds)].filter((id) => id !== null))) {
+    const rows = await db
+      .selectFrom("backfills")
+      .select(["id", "concurrency"])
+      .where("id", "in", ids)
+      .execute();
+    for (const { id, concurrency } of rows) concurrencies.set(id, concurrency);
+  }
+  return concurrencies;
+}
+
+export const positionOf = (
+  db: Database,
+  runId: string,
+): SelectQueryBuilder<Tables, "runs", { position: number }> =>
+  db.selectFrom("runs").select("position").where("id", "=", runId);
+
+export const entriesOf = (db: Database, runId: string): SelectQueryBuilder<Tables, "entries", object> =>
+  db.selectFrom("entries").where("run", "=", positionOf(db, runId));

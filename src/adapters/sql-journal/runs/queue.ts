@@ -1,0 +1,207 @@
+import { sql } from "kysely";
+import { type Backfill, type Run, UNFINISHED_STATUSES } from "../../../model/run.ts";
+import type { Clock } from "../../../ports/clock.ts";
+import { UNPINNED } from "../../../ports/journal.ts";
+import type { BackfillFilter, Claim, Line, NewBackfill, Queue, QueuedRun } from "../../../ports/queue.ts";
+import { batched } from "../database/batched.ts";
+import { chunks } from "../database/chunks.ts";
+import type { Database } from "../schema.ts";
+import { insertRuns } from "./insertion.ts";
+import { leaseColumns, lockedInOrder, newToken, type RunRow, reap } from "./leases.ts";
+import { readLines } from "./lines.ts";
+import { toRun, toStoredRun } from "./rows.ts";
+import { countedInEnvironment } from "./under-way.ts";
+
+const UNCLAIMED = sql<boolean>`status = 'queued' AND lease_token IS NULL`;
+
+export class SqlQueue implements Queue {
+  readonly enqueue = batched(async (calls: readonly (readonly QueuedRun[])[]): Promise<QueuedRun[][]> => {
+    const inserted = await this.db
+      .transaction()
+      .execute((db) => insertQueued(db, calls.flat(), this.clock.now()));
+    const added = new Set(inserted);
+    return calls.map((runs) => runs.filter((run) => added.delete(run)));
+  });
+
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  lines(most: number): Promise<Line[]> {
+    return readLines(this.db, most);
+  }
+
+  async countInEnvironment(environment: string): Promise<number> {
+    const { count } = await this.db
+      .selectFrom("runs")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where(countedInEnvironment(environment))
+      .executeTakeFirstOrThrow();
+    return count;
+  }
+
+  async claim(places: readonly number[]): Promise<Claim[]> {
+    const { db } = this;
+    const rows: RunRow[] = [];
+    for (const part of chunks(places)) {
+      const chosen = lockedInOrder(db, sql`position IN (${sql.join(part)}) AND ${UNCLAIMED}`);
+      const lease = leaseColumns(db, sql<string>`${`${newToken()}/`} || id`, this.clock.now());
+      rows.push(
+        ...(await db.updateTable("runs").set(lease).where("position", "in", chosen).returningAll().execute()),
+      );
+    }
+    return rows
+      .sort((a, b) => a.position - b.position)
+      .map((row) => ({
+        ...toStoredRun(row),
+        lease: { runId: row.id, token: String(row.lease_token) },
+      }));
+  }
+
+  async countWaiting(environment: string, workflow: string): Promise<number> {
+    const { count } = await this.db
+      .selectFrom("runs")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where(waitingTicks(environment, workflow))
+      .executeTakeFirstOrThrow();
+    return Number(count);
+  }
+
+  async cancelWaiting(environment: string, workflow: string): Promise<void> {
+    const chosen = waitingTicks(environment, workflow);
+    await this.db.transaction().execute((db) => this.cancel(db, chosen, "Its schedule was switched off."));
+  }
+
+  async heldRuns(): Promise<Run[]> {
+    await reap(this.db, this.clock.now());
+    return (await this.db.selectFrom("runs").selectAll().where("lease_token", "is not", null).execute()).map(
+      toRun,
+    );
+  }
+
+  async adopt(runId: string): Promise<void> {
+    await this.db.updateTable("runs").set({ adopted: 1 }).where("id", "=", runId).execute();
+  }
+
+  async adoptInterrupted(environment: string): Promise<void> {
+    const chosen = sql`status = 'interrupted' AND environment = ${environment} AND parent_id IS NULL`;
+    await this.db
+      .updateTable("runs")
+      .set({ adopted: 1 })
+      .where("position", "in", lockedInOrder(this.db, chosen))
+      .execute();
+  }
+
+  async abandonedRuns(backfillId?: string): Promise<{ run: Run; cancelRequested: boolean }[]> {
+    await reap(this.db, this.clock.now());
+    const { rows } = await sql<RunRow>`
+      SELECT * FROM runs AS stopped WHERE status = 'interrupted' AND (adopted = 1 OR parent_id IS NULL AND EXISTS (
+        SELECT 1 FROM runs WHERE status = 'queued' AND workflow = stopped.workflow
+        AND environment = stopped.environment AND adopted = 1
+      ))
+      ORDER BY position`.execute(this.db);
+    return rows
+      .filter((row) => !backfillId || row.backfill_id === backfillId)
+      .map((row) => ({ run: toRun(row), cancelRequested: row.cancel_requested === 1 }));
+  }
+
+  createBackfill(backfill: NewBackfill, runs: readonly QueuedRun[], skipId?: number): Promise<void> {
+    const { from, to, ...rest } = backfill;
+    const now = this.clock.now();
+    return this.db.transaction().execute(async (db) => {
+      const created = await db
+        .insertInto("backfills")
+        .values({ ...rest, from_time: from, to_time: to, created_at: new Date(now).toISOString() })
+        .onConflict((conflict) => conflict.doNothing())
+        .returning("id")
+        .executeTakeFirst();
+      if (!created) return;
+      await insertQueued(db, runs, now, created.id);
+      if (skipId)
+        await db.updateTable("skips").set({ backfill_id: created.id }).where("id", "=", skipId).execute();
+    });
+  }
+
+  async listBackfills({ environment, workflow, idPrefix, limit }: BackfillFilter): Promise<Backfill[]> {
+    await reap(this.db, this.clock.now());
+    let query = this.db.selectFrom("backfills").selectAll().where("environment", "=", environment);
+    if (workflow) query = query.where("workflow", "=", workflow);
+    if (idPrefix) query = query.where("id", ">=", idPrefix).where("id", "<", `${idPrefix}z`);
+    const rows = await query.orderBy("position", "desc").limit(limit).execute();
+    return Promise.all(
+      rows.map(async ({ position: _, from_time, to_time, created_at, cancelled, ...rest }) => ({
+        ...rest,
+        from: from_time,
+        to: to_time,
+        createdAt: created_at,
+        cancelled: cancelled === 1,
+        counts: await this.countRuns(rest.id),
+      })),
+    );
+  }
+
+  cancelBackfill(id: string): Promise<string[]> {
+    return this.db.transaction().execute(async (db) => {
+      await db.updateTable("backfills").set({ cancelled: 1 }).where("id", "=", id).execute();
+      return this.cancel(db, sql`backfill_id = ${id} AND parent_id IS NULL`, "Its backfill was cancelled.");
+    });
+  }
+
+  private async countRuns(backfillId: string): Promise<Backfill["counts"]> {
+    const rows = await this.db
+      .selectFrom("runs")
+      .select(({ fn }) => ["status", fn.countAll<number>().as("count")])
+      .where("backfill_id", "=", backfillId)
+      .where("origin", "=", "backfill")
+      .groupBy("status")
+      .execute();
+    return Object.fromEntries(rows.map(({ status, count }) => [status, Number(count)]));
+  }
+
+  /** Gives the IDs of the runs that could only be asked to stop. */
+  private async cancel(db: Database, chosen: Condition, error: string): Promise<string[]> {
+    const open = sql`${chosen} AND status IN (${sql.join(UNFINISHED_STATUSES)})`;
+    const runs = db.updateTable("runs").where("position", "in", lockedInOrder(db, open));
+    const asked = await runs.set({ cancel_requested: 1 }).returning("id").execute();
+    // One that has begun may have left a job running, so it is not simply struck off.
+    const cancelled = await runs
+      .set({ status: "cancelled", error, ended_at: new Date(this.clock.now()).toISOString() })
+      .where(UNCLAIMED)
+      .where("started_at", "is", null)
+      .returning("id")
+      .execute();
+    const gone = new Set(cancelled.map(({ id }) => id));
+    return asked.map(({ id }) => id).filter((id) => !gone.has(id));
+  }
+}
+
+type Condition = ReturnType<typeof sql<boolean>>;
+
+const waitingTicks = (environment: string, workflow: string): Condition => sql`
+  status = 'queued' AND workflow = ${workflow} AND environment = ${environment}
+  AND origin = 'schedule' AND started_at IS NULL`;
+
+/** Call it inside a transaction. Gives the runs that are new. */
+export async function insertQueued(
+  db: Database,
+  runs: readonly QueuedRun[],
+  now: number,
+  backfillId?: string,
+): Promise<QueuedRun[]> {
+  const added = await insertRuns(
+    db,
+    runs.map(({ runUser, ...columns }) => ({
+      ...columns,
+      run_user: runUser,
+      root_id: columns.id,
+      backfill_id: backfillId,
+      status: "queued",
+      revision: UNPINNED,
+      parameters: JSON.stringify(columns.parameters ?? {}),
+      created_at: new Date(now).toISOString(),
+      adopted: 1,
+    })),
+  );
+  return runs.filter(({ id }) => added.delete(id));
+}

@@ -1,0 +1,76 @@
+import Sqlite from "better-sqlite3";
+import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { SquallError } from "../../../model/errors.ts";
+import { createOnce } from "../../create-once.ts";
+import type { Connection } from "../database/connection.ts";
+import { MOVED_TABLE, movedAway, type Opening } from "../database/moved.ts";
+import { MIGRATIONS } from "../migrations/index.ts";
+import type { Spellings } from "../migrations/migration.ts";
+import type { Database } from "../schema.ts";
+
+const BUSY_TIMEOUT_MS = 60_000;
+const MOST_STATEMENTS = 200;
+const SPELLINGS: Spellings = { serialKey: "INTEGER PRIMARY KEY AUTOINCREMENT" };
+
+interface SqliteOpening extends Opening {
+  /** No other connection can so much as read the file until this one is closed. */
+  readonly exclusive?: boolean;
+}
+
+export function connectSqlite(file: string, { evenIfMoved, exclusive }: SqliteOpening = {}): Connection {
+  // Switching to WAL fails at once when another process is doing the same, so it is done out of sight.
+  createOnce(file, (draft) => new Sqlite(draft).exec("PRAGMA journal_mode = WAL").close());
+  const database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
+  // Under WAL's default, a power cut could lose the intent of a write that the warehouse kept.
+  database.pragma("synchronous = FULL");
+  try {
+    if (exclusive) database.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT");
+    if (!evenIfMoved) refuseIfMoved(database, file);
+    migrate(database, file);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  const db: Database = new Kysely({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
+  return {
+    db,
+    close: async () => {
+      await db.destroy();
+      // Kysely closes only a database that it has used.
+      database.close();
+    },
+  };
+}
+
+/** Kysely prepares each statement anew, which takes longer than most of ours take to run. */
+function reusingStatements(database: Sqlite.Database): SqliteDatabase {
+  const statements = new Map<string, Sqlite.Statement>();
+  return {
+    close: () => database.close(),
+    prepare(sql) {
+      const statement = statements.get(sql) ?? database.prepare(sql);
+      // Lists of values make for any number of texts.
+      if (statements.size >= MOST_STATEMENTS) statements.clear();
+      statements.set(sql, statement);
+      return statement;
+    },
+  };
+}
+
+function refuseIfMoved(database: Sqlite.Database, file: string): void {
+  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(MOVED_TABLE)) return;
+  throw movedAway(file, String(database.prepare(`SELECT destination FROM ${MOVED_TABLE}`).pluck().get()));
+}
+
+export function migrate(database: Sqlite.Database, file: string): void {
+  const version = (): number => database.pragma("user_version", { simple: true }) as number;
+  if (version() === MIGRATIONS.length) return;
+  if (version() > MIGRATIONS.length) {
+    throw new SquallError(`${file} was written by a newer Squall.`, "Upgrade Squall to use this project.");
+  }
+  const upgrade = database.transaction(() => {
+    for (const migration of MIGRATIONS.slice(version())) database.exec(migration(SPELLINGS));
+    database.pragma(`user_version = ${MIGRATIONS.length}`);
+  });
+  upgrade.immediate();
+}

@@ -1,0 +1,56 @@
+import type { AuditEntry, AuditEvent } from "../../../model/access.ts";
+import type { AuditFilter, AuditLog } from "../../../ports/access.ts";
+import type { Clock } from "../../../ports/clock.ts";
+import type { Database } from "../schema.ts";
+
+// Callers choose these texts, refused ones too, and an index takes only so much.
+const MOST_NAME_CHARACTERS = 300;
+const MOST_DETAIL_CHARACTERS = 4000;
+
+export class SqlAuditLog implements AuditLog {
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  async append({ actor, subject, environment, detail, ...event }: AuditEvent): Promise<number> {
+    const { id } = await this.db
+      .insertInto("audit_log")
+      .values({
+        ...event,
+        at: new Date(this.clock.now()).toISOString(),
+        actor: actor?.slice(0, MOST_NAME_CHARACTERS),
+        subject: subject.slice(0, MOST_NAME_CHARACTERS),
+        environment: environment?.slice(0, MOST_NAME_CHARACTERS),
+        detail: detail?.slice(0, MOST_DETAIL_CHARACTERS),
+      })
+      .returning("id")
+      .executeTakeFirstOrThrow();
+    return id;
+  }
+
+  async settle(...[id, { outcome, detail }]: Parameters<AuditLog["settle"]>): Promise<void> {
+    await this.db
+      .updateTable("audit_log")
+      .set({ outcome, detail: detail?.slice(0, MOST_DETAIL_CHARACTERS) })
+      .where("id", "=", id)
+      .where("outcome", "=", "begun")
+      .execute();
+  }
+
+  async list({ actor, action, subject, outcome, before, limit }: AuditFilter): Promise<AuditEntry[]> {
+    let query = this.db.selectFrom("audit_log").selectAll().orderBy("id", "desc").limit(limit);
+    if (actor) query = query.where("actor", "=", actor);
+    if (subject) query = query.where("subject", "=", subject);
+    if (outcome) query = query.where("outcome", "=", outcome);
+    if (before) query = query.where("id", "<", before);
+    if (action) {
+      query = query.where((is) => is.or([is("action", "=", action), is("action", "like", `${action}.%`)]));
+    }
+    return (await query.execute()).map(({ environment, detail, ...entry }) => ({
+      ...entry,
+      environment: environment ?? undefined,
+      detail: detail ?? undefined,
+    }));
+  }
+}

@@ -1,0 +1,71 @@
+import { sql } from "kysely";
+import type { Run } from "../../../model/run.ts";
+import type { AlertOutbox, PendingAlert } from "../../../ports/alert-outbox.ts";
+import type { Clock } from "../../../ports/clock.ts";
+import { toRun } from "../runs/rows.ts";
+import type { Database } from "../schema.ts";
+
+export class SqlAlertOutbox implements AlertOutbox {
+  constructor(
+    private readonly db: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  async unreviewedRuns(limit: number): Promise<Run[]> {
+    const query = this.db.selectFrom("runs").selectAll().where("unreviewed_end", "is not", null);
+    return (await query.orderBy("unreviewed_end").orderBy("position").limit(limit).execute()).map(toRun);
+  }
+
+  async markReviewed({ id, endedAt }: Run): Promise<boolean> {
+    const { numUpdatedRows } = await this.db
+      .updateTable("runs")
+      .set({ unreviewed_end: null })
+      .where("id", "=", id)
+      .where("unreviewed_end", "is not", null)
+      .where("ended_at", "is not distinct from", endedAt)
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0n;
+  }
+
+  async add(id: string, alert: string): Promise<boolean> {
+    const now = this.clock.now();
+    const { numInsertedOrUpdatedRows } = await this.db
+      .insertInto("alerts")
+      .values({ id, alert, raised_at: now, due_at: now })
+      .onConflict((conflict) => conflict.doNothing())
+      .executeTakeFirstOrThrow();
+    return numInsertedOrUpdatedRows === 1n;
+  }
+
+  async claim(forMs: number): Promise<PendingAlert | undefined> {
+    const now = this.clock.now();
+    const due = await this.db
+      .selectFrom("alerts")
+      .select(["id", "due_at"])
+      .where("due_at", "<=", now)
+      .orderBy("due_at")
+      .limit(1)
+      .executeTakeFirst();
+    if (!due) return undefined;
+    const claimed = await this.db
+      .updateTable("alerts")
+      .set({ due_at: now + forMs, tries: sql`tries + 1` })
+      .where((is) => is.and(due))
+      .returning(["id", "alert", "tries"])
+      .executeTakeFirst();
+    return claimed ?? this.claim(forMs);
+  }
+
+  async countPending(): Promise<number> {
+    const { count } = await this.db
+      .selectFrom("alerts")
+      .select(({ fn }) => fn.count<number>("due_at").as("count"))
+      .executeTakeFirstOrThrow();
+    return Number(count);
+  }
+
+  async release(id: string, retryInMs?: number): Promise<void> {
+    const due_at = retryInMs === undefined ? null : this.clock.now() + retryInMs;
+    await this.db.updateTable("alerts").set({ due_at }).where("id", "=", id).execute();
+  }
+}

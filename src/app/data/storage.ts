@@ -1,0 +1,103 @@
+import { randomUUID } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { open, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join, posix } from "node:path";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { UsageError } from "../../model/errors.ts";
+import { formatStorageUri, type StorageUri } from "../../model/storage-uri.ts";
+import type { ObjectStore, StoredObject } from "../../ports/object-store.ts";
+import type { DataPlace } from "./tables.ts";
+
+const isUri = (text: string): boolean => text.startsWith("gs://");
+
+const storeOf = async (workspace: DataPlace): Promise<ObjectStore> => (await workspace.data()).objectStore;
+
+/** A bare bucket's name needs no `gs://`. */
+const uriOf = ({ names }: DataPlace, text: string): StorageUri =>
+  names.uri(isUri(text) ? text : `gs://${text}`);
+
+export const listBuckets = async (workspace: DataPlace): Promise<string[]> =>
+  (await storeOf(workspace)).listBuckets();
+
+/** The objects that start with a prefix, or that match a name in which `*` stands for any text. */
+export async function* listObjects(workspace: DataPlace, pattern: string): AsyncGenerator<StoredObject> {
+  const { bucket, path } = uriOf(workspace, pattern);
+  const pieces = path.split("*");
+  for await (const object of (await storeOf(workspace)).list({ bucket, path: pieces[0] ?? "" })) {
+    if (pieces.length === 1 || matches(object.uri.path, pieces)) yield object;
+  }
+}
+
+function matches(path: string, pieces: readonly string[]): boolean {
+  let from = 0;
+  for (const piece of pieces.slice(0, -1)) {
+    const found = path.indexOf(piece, from);
+    if (found < 0) return false;
+    from = found + piece.length;
+  }
+  return path.slice(from).endsWith(pieces.at(-1) ?? "");
+}
+
+/** The one object named, or all that a `*` matches. */
+export async function expand(workspace: DataPlace, pattern: string): Promise<StorageUri[]> {
+  if (!pattern.includes("*")) return [uriOf(workspace, pattern)];
+  const found: StorageUri[] = [];
+  for await (const { uri } of listObjects(workspace, pattern)) found.push(uri);
+  if (found.length === 0)
+    throw new UsageError(`No object matches ${pattern}.`, "List them with: squall storage ls");
+  return found;
+}
+
+export const readObject = async (workspace: DataPlace, uri: StorageUri): Promise<Readable> =>
+  (await storeOf(workspace)).read(uri);
+
+export async function createBucket(
+  workspace: DataPlace,
+  name: string,
+): Promise<{ bucket: string; isNew: boolean }> {
+  const { bucket, path } = uriOf(workspace, name);
+  if (path)
+    throw new UsageError(`${name} is more than a bucket.`, `Write gs://${bucket}; folders need no creating.`);
+  return { bucket, isNew: await (await storeOf(workspace)).createBucket(bucket) };
+}
+
+/** Deletes an object, or an empty bucket. */
+export async function remove(workspace: DataPlace, uri: StorageUri): Promise<void> {
+  const store = await storeOf(workspace);
+  await (uri.path ? store.delete(uri) : store.deleteBucket(uri.bucket));
+}
+
+/** Copies between files and objects. The copy appears whole or not at all. Gives where it went. */
+export async function copy(workspace: DataPlace, from: string, to: string): Promise<string> {
+  if (!isUri(from) && !isUri(to))
+    throw new UsageError("Neither path is in a bucket.", "Start one with gs://.");
+  if (!isUri(from) && (await isFolder(from)))
+    throw new UsageError(`${from} is a folder.`, "Copy its files one by one.");
+  const store = await storeOf(workspace);
+  const name = isUri(from) ? posix.basename(from) : basename(from);
+  const read = async (): Promise<Readable> =>
+    isUri(from) ? store.read(uriOf(workspace, from)) : (await open(from)).createReadStream();
+  if (!isUri(to)) return saveFile(await read(), (await isFolder(to)) ? join(to, name) : to);
+  const { bucket, path } = uriOf(workspace, to);
+  const uri = { bucket, path: path === "" || path.endsWith("/") ? path + name : path };
+  await store.write(uri, await read());
+  return formatStorageUri(uri);
+}
+
+const isFolder = (path: string): Promise<boolean> =>
+  stat(path).then(
+    (found) => found.isDirectory(),
+    () => false,
+  );
+
+async function saveFile(contents: Readable, file: string): Promise<string> {
+  const draft = join(dirname(file), `.${basename(file)}.${randomUUID()}`);
+  try {
+    await pipeline(contents, createWriteStream(draft));
+    await rename(draft, file);
+    return file;
+  } finally {
+    await rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,125 @@
+import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
+import { parseSchema } from "../../adapters/files/schema.ts";
+import { NotFoundError, UsageError } from "../../model/errors.ts";
+import { type DatasetName, formatTableName, type TableName } from "../../model/table-name.ts";
+import type { RowStream, TableInfo, TableSummary } from "../../ports/warehouse.ts";
+import type { LoadResult, Query, ReadOptions, WriteMode } from "../../ports/warehouse-jobs.ts";
+import { readOptionFields, toReadOptions } from "../../tasks/bigquery/read-options.ts";
+import { faultOf, group } from "../../tasks/fields.ts";
+import type { Workspace } from "../workspace.ts";
+
+export type { RowStream, TableInfo };
+
+export type DataPlace = Pick<Workspace, "environment" | "names" | "data">;
+
+/** SQL as a person typed it, under the environment's names and cap. */
+export function queryOf({ names, environment }: DataPlace, sql: string): Query {
+  if (sql.trim() === "") throw new UsageError("The query is empty.", "Give some SQL.");
+  return { sql: names.sql(sql), maximumBytesBilled: environment.bigquery?.maximumBytesBilled };
+}
+
+export async function runQuery(workspace: DataPlace, sql: string, signal?: AbortSignal): Promise<RowStream> {
+  const query = queryOf(workspace, sql);
+  return (await workspace.data()).warehouse.stream(query, signal);
+}
+
+/** Of one project, or else of every local project. Of real BigQuery's many projects, only the default. */
+export async function listDatasets(workspace: DataPlace, project?: string): Promise<DatasetName[]> {
+  const { warehouse } = await workspace.data();
+  const { names, environment } = workspace;
+  const only = project ? names.dataset(`${project}:_`).project : environment.bigquery && names.project;
+  const projects = only ? [only] : await warehouse.listProjects();
+  return (await Promise.all(projects.map((name) => warehouse.listDatasets(name)))).flat();
+}
+
+export async function createDataset(
+  workspace: DataPlace,
+  name: string,
+): Promise<{ name: DatasetName; isNew: boolean }> {
+  const dataset = workspace.names.dataset(name);
+  return { name: dataset, isNew: await (await workspace.data()).warehouse.createDataset(dataset) };
+}
+
+export async function deleteDataset(
+  workspace: DataPlace,
+  name: string,
+  withTables: boolean,
+): Promise<DatasetName> {
+  const dataset = workspace.names.dataset(name);
+  await (await workspace.data()).warehouse.deleteDataset(dataset, { withTables });
+  return dataset;
+}
+
+export async function listTables(workspace: DataPlace, dataset?: string): Promise<TableSummary[]> {
+  const { warehouse } = await workspace.data();
+  const datasets = dataset ? [workspace.names.dataset(dataset)] : await listDatasets(workspace);
+  return (await Promise.all(datasets.map((name) => warehouse.listTables(name)))).flat();
+}
+
+export async function describeTable(workspace: DataPlace, name: string): Promise<TableInfo> {
+  const table = workspace.names.table(name);
+  const info = await (await workspace.data()).warehouse.describeTable(table);
+  if (!info)
+    throw new NotFoundError(
+      `There is no table ${formatTableName(table)}.`,
+      "List them with: squall table ls",
+    );
+  return info;
+}
+
+export async function previewTable(
+  workspace: DataPlace,
+  table: TableName,
+  range?: { offset?: number; limit: number },
+): Promise<RowStream> {
+  return (await workspace.data()).warehouse.readRows(table, range);
+}
+
+export async function deleteTable(workspace: DataPlace, name: string): Promise<TableName> {
+  const table = workspace.names.table(name);
+  await (await workspace.data()).warehouse.deleteTable(table);
+  return table;
+}
+
+export interface LoadCall {
+  readonly table: string;
+  /** A path on this machine, or a `gs://` URI. */
+  readonly source: string;
+  readonly write: WriteMode;
+  /** As typed, under the keys of a `tables` entry in squall.yml. */
+  readonly options: Readonly<Record<string, string | undefined>>;
+}
+
+/** Creates the table's dataset if it is missing. */
+export async function loadTable(
+  workspace: DataPlace,
+  call: LoadCall,
+  signal?: AbortSignal,
+): Promise<LoadResult & { table: TableName }> {
+  const { names } = workspace;
+  const table = names.table(call.table);
+  const source = call.source.startsWith("gs://")
+    ? { uri: names.uri(call.source) }
+    : { file: resolve(call.source) };
+  const options = readOptions(call.options);
+  const { warehouse } = await workspace.data();
+  await warehouse.createDataset({ project: table.project, dataset: table.dataset });
+  const key = { id: `squall_load_${randomBytes(12).toString("hex")}`, location: warehouse.location };
+  const result = await warehouse.load({
+    key,
+    signal,
+    source,
+    options,
+    destination: { table, write: call.write },
+  });
+  return { ...result, table };
+}
+
+function readOptions({ schema, ...rest }: LoadCall["options"]): ReadOptions {
+  const parsed = group(readOptionFields).safeParse(rest);
+  if (parsed.success)
+    return { ...toReadOptions(parsed.data), schema: schema ? parseSchema(schema) : undefined };
+  const { message, remedy } = faultOf(parsed.error);
+  throw new UsageError(message, remedy);
+}

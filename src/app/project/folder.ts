@@ -1,0 +1,41 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UsageError } from "../../model/errors.ts";
+
+export const STATE_FOLDER = ".squall";
+const DEFINITION_MARKS = ["squall.yml", "typhoon.cfg", "workflows", "dags"];
+const PROJECT_MARKS = [...DEFINITION_MARKS, STATE_FOLDER];
+
+function nearestWith(marks: readonly string[], folder: string): string | undefined {
+  if (marks.some((mark) => existsSync(join(folder, mark)))) return folder;
+  return dirname(folder) === folder ? undefined : nearestWith(marks, dirname(folder));
+}
+
+/** Whether there is more of a project in it than state. */
+export const holdsDefinitions = (root: string): boolean =>
+  DEFINITION_MARKS.some((mark) => existsSync(join(root, mark)));
+
+/** `orHere` is for a process that takes the project from a database, and needs only a place for its own state. */
+export function findProject(given?: string, { orHere = false } = {}): string {
+  const named = given || process.env.SQUALL_HOME || process.env.TYPHOON_HOME;
+  const found = named ? resolve(named) : nearestWith(PROJECT_MARKS, process.cwd());
+  const root = found ?? (orHere ? process.cwd() : undefined);
+  if (root && statSync(root, { throwIfNoEntry: false })?.isDirectory()) return root;
+  throw new UsageError(
+    root ? `There is no folder ${root}.` : "This folder is not inside a Squall project.",
+    "Make one with: squall init DIR, or name one with --project DIR.",
+  );
+}
+
+/** Creates the folder if need be: for its owner alone, and ignored by git whatever the project's rules. */
+export function stateFolder(root: string): string {
+  const folder = join(root, STATE_FOLDER);
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+  return folder;
+}
+
+/** A file that is installed with Squall, such as a sample. */
+export function packageFile(...parts: string[]): string {
+  return join(nearestWith(["package.json"], dirname(fileURLToPath(import.meta.url))) ?? "", ...parts);
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { diskFiles } from "../../adapters/disk/project-files.ts";
+import { parseSchema } from "../../adapters/files/schema.ts";
+import { FolderStore } from "../../adapters/project-store/folder.ts";
+import { BUILT_IN_FOLDER } from "../../compile/components.ts";
+import { Library } from "../../compile/library.ts";
+import { Problems } from "../../compile/problems.ts";
+import { compileSettings, type EnvironmentSettings, SETTINGS_FILE } from "../../compile/project-settings.ts";
+import { NotFoundError, SquallError } from "../../model/errors.ts";
+import type { Problem } from "../../model/problem.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { stringValue } from "../../model/value.ts";
+import { CODE_MARK, type ProjectFiles } from "../../ports/project-files.ts";
+import type { ProjectStore } from "../../ports/project-store.ts";
+import { packageFile } from "./folder.ts";
+
+export const PARAMETER_VARIABLE = "SQUALL_PARAMETER_";
+
+/** As files of the project, they are pinned with a run like its own. */
+function withBuiltInComponents(own: ProjectFiles): ProjectFiles {
+  const builtIn = (): ProjectFiles => diskFiles(packageFile("python"));
+  return {
+    list: (folder) =>
+      folder === BUILT_IN_FOLDER
+        ? builtIn()
+            .list("components")
+            .map((path) => path.replace("components", BUILT_IN_FOLDER))
+        : own.list(folder),
+    read: (path) =>
+      path.startsWith(`${BUILT_IN_FOLDER}/`)
+        ? builtIn().read(path.replace(BUILT_IN_FOLDER, "components"))
+        : own.read(path),
+  };
+}
+
+/** A project's files. Each call sees them as they stand in its store. */
+export class Project {
+  readonly files: ProjectFiles;
+  private located?: { readonly code: string; readonly dataFiles: readonly string[] };
+
+  constructor(
+    /** This process's own folder, with its state and .venv. The files are there only if the store is that folder. */
+    readonly root: string,
+    readonly store: ProjectStore = new FolderStore(root),
+  ) {
+    this.files = withBuiltInComponents({
+      list: (folder) => store.tree.list(folder),
+      read: (path) => store.tree.read(path),
+    });
+  }
+
+  /** Catches up with what other processes have committed. */
+  refresh(): Promise<void> {
+    return this.store.refresh();
+  }
+
+  library(): Library {
+    return new Library(withBuiltInComponents(this.store.tree));
+  }
+
+  /** Changes when the environments do: with squall.yml, and with a revision's data files, which move as they change. */
+  settingsKey(): string {
+    const code = this.files.read(CODE_MARK);
+    if (code !== undefined && code !== this.located?.code) {
+      const environments = this.readSettings(new Problems(), (path) => this.store.tree.locate(path));
+      const seeds = [...environments.values()].flatMap(({ tables }) => tables);
+      this.located = { code, dataFiles: seeds.map(({ file }) => file) };
+    }
+    return JSON.stringify([this.files.read(SETTINGS_FILE), this.located?.dataFiles]);
+  }
+
+  environments(): Map<string, EnvironmentSettings> {
+    const problems = new Problems();
+    const environments = this.readSettings(problems, (path) => this.store.tree.locate(path));
+    problems.throwIfAny();
+    return environments;
+  }
+
+  /** Variables such as `SQUALL_PARAMETER_var_token` join its parameters, so a secret need not be in git. */
+  environment(name: string): EnvironmentSettings {
+    const environments = this.environments();
+    const found = environments.get(name);
+    if (!found) {
+      throw new NotFoundError(
+        `${SETTINGS_FILE} has no environment ${quote(name)}.`,
+        suggest(name, [...environments.keys()]),
+      );
+    }
+    const variables = Object.entries(process.env)
+      .filter(([key]) => key.startsWith(PARAMETER_VARIABLE))
+      .map(([key, text = ""]) => [key.slice(PARAMETER_VARIABLE.length), stringValue(text)] as const);
+    return { ...found, parameters: new Map([...found.parameters, ...variables]) };
+  }
+
+  /** A missing data file is a problem here, but stops no run that does not read it. */
+  settingsProblems(): Problem[] {
+    const problems = new Problems();
+    this.readSettings(problems, (path) => {
+      if (existsSync(this.store.tree.locate(path))) return path;
+      throw new SquallError(`There is no file ${quote(path)}.`, "Give a path from the project's folder.");
+    });
+    return problems.list();
+  }
+
+  private readSettings(
+    problems: Problems,
+    locateFile: (path: string) => string,
+  ): Map<string, EnvironmentSettings> {
+    return compileSettings(this.files.read(SETTINGS_FILE), { problems, parseSchema, locateFile });
+  }
+}

@@ -1,0 +1,43 @@
+import type { Library } from "../../compile/library.ts";
+import type { Plan } from "../../compile/plan.ts";
+import { Problems } from "../../compile/problems.ts";
+import { usesPython } from "../../compile/python-uses.ts";
+import { PythonSession, pythonInterval } from "../../engine/python/session.ts";
+import { Secrets } from "../../engine/secrets.ts";
+import type { Problem } from "../../model/problem.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** Python outside any run. What it prints goes to `show`, or nowhere. */
+export async function withPython<T>(
+  workspace: Workspace,
+  library: Library,
+  work: (session: PythonSession) => Promise<T>,
+  show = (_text: string): void => {},
+): Promise<T> {
+  const session = new PythonSession({
+    host: workspace.python(),
+    modules: library.pythonModules(),
+    secrets: new Secrets(),
+    show: (_stream, text) => show(text),
+    log: () => {},
+  });
+  return work(session).finally(() => session.close());
+}
+
+/** Bad syntax, and functions and modules that are missing. It imports the project's modules, and calls nothing. */
+export async function checkPython(
+  workspace: Workspace,
+  library: Library,
+  plans: readonly Plan[],
+  options: { signatures: boolean },
+): Promise<Problem[]> {
+  const chosen = plans.filter(usesPython);
+  if (chosen.length === 0) return [];
+  const now = workspace.clock.now();
+  const problems = new Problems();
+  await withPython(workspace, library, async (session) => {
+    for (const plan of chosen)
+      problems.addAll(await session.define(plan, pythonInterval(plan, now, now), options));
+  });
+  return problems.list();
+}

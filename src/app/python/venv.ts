@@ -1,0 +1,68 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { unpack } from "../../adapters/project-store/contents.ts";
+import { FolderStore } from "../../adapters/project-store/folder.ts";
+import { inTemporaryFolder } from "../../adapters/temporary-folder.ts";
+import { SquallError } from "../../model/errors.ts";
+import type { Project } from "../project/project.ts";
+
+const TOO_OLD = "import sys; sys.exit(sys.version_info < (3, 9))";
+/** Squall provides these, and their pinned dependencies do not install on a recent Python. */
+const REPLACED_REQUIREMENT = /^\s*typhoon[-_.](orchestrator|dbapi)(?![\w.-]).*$/gim;
+
+/** Makes the project's .venv if need be, installs Jinja2 and requirements.txt there, and gives its folder. */
+export async function setUpPython(project: Project, hostPython: string): Promise<string> {
+  const { root, store } = project;
+  const folder = join(root, ".venv");
+  const python = join(folder, "bin", "python");
+  if (!existsSync(python)) create(folder, hostPython);
+  if (store instanceof FolderStore) install(project, python, root);
+  else {
+    await inTemporaryFolder(async (copy) => {
+      await unpack(copy, await store.tree.contents());
+      install(project, python, copy);
+    });
+  }
+  return folder;
+}
+
+function install(project: Project, python: string, folder: string): void {
+  // Beside the original, since pip counts the paths in a requirements file from its folder.
+  const requirements = join(folder, `.requirements-${process.pid}.txt`);
+  writeFileSync(
+    requirements,
+    (project.files.read("requirements.txt") ?? "").replace(REPLACED_REQUIREMENT, ""),
+  );
+  try {
+    const pip = ["-m", "pip", "install", "--disable-pip-version-check", "Jinja2>=3.1", "-r", requirements];
+    if (succeeds(python, pip, folder)) return;
+    throw new SquallError(
+      "pip could not install the packages.",
+      "Its message is above. Mend that, and run this again.",
+    );
+  } finally {
+    rmSync(requirements);
+  }
+}
+
+function create(folder: string, python: string): void {
+  if (!succeeds(python, ["-c", TOO_OLD])) {
+    throw new SquallError(
+      `${python} is missing, or older than 3.9.`,
+      "Install Python, or name one with --python.",
+    );
+  }
+  const isNew = !existsSync(folder);
+  // Runs move to this environment, and must not lose the drivers that came with the system's packages.
+  if (succeeds(python, ["-m", "venv", "--system-site-packages", folder])) return;
+  if (isNew) rmSync(folder, { recursive: true, force: true });
+  throw new SquallError(
+    `${python} could not make ${folder}.`,
+    "On Debian and Ubuntu, install python3-venv first.",
+  );
+}
+
+/** The program's output is progress, so all of it goes to standard error. */
+const succeeds = (program: string, args: readonly string[], cwd?: string): boolean =>
+  spawnSync(program, args, { cwd, stdio: ["ignore", 2, 2] }).status === 0;

@@ -1,0 +1,62 @@
+import { openState, storedRun } from "../../engine/run-state.ts";
+import {
+  type Breakpoint,
+  type DebugCommand,
+  type DebugSession,
+  MOST_BREAKPOINTS,
+  mayBeSteered,
+  withBreakpoint,
+} from "../../model/debugging.ts";
+import { ConflictError, NotFoundError, UsageError } from "../../model/errors.ts";
+import { STATUS_PHRASES } from "../../model/run.ts";
+import type { DebugSessions } from "../../ports/debug-sessions.ts";
+import type { Workspace } from "../workspace.ts";
+import { findRun } from "./history.ts";
+
+// Each takes the ID of a debugged run or of any of its children, and needs no word with the process that drives it.
+
+export async function readDebugSession(workspace: Workspace, id: string): Promise<DebugSession> {
+  return (await findSession(workspace, id)).session;
+}
+
+/** `pauses` is as the caller last saw it, so that a late or doubled command is refused. */
+export async function commandDebugger(
+  workspace: Workspace,
+  id: string,
+  { command, pauses }: { command: DebugCommand; pauses: number },
+): Promise<DebugSession> {
+  const { sessions, rootId, session } = await findSession(workspace, id);
+  if (await sessions.command(rootId, pauses, command)) return { ...session, pauses, command };
+  throw new ConflictError(
+    `Run ${rootId} has moved on, so the command was left out.`,
+    "Look at where it stands now.",
+  );
+}
+
+export async function setBreakpoint(
+  workspace: Workspace,
+  id: string,
+  { enabled, ...breakpoint }: Breakpoint & { enabled: boolean },
+): Promise<DebugSession> {
+  const { sessions, rootId, session } = await findSession(workspace, id);
+  const breakpoints = withBreakpoint(session.breakpoints, breakpoint, enabled);
+  if (breakpoints.length > MOST_BREAKPOINTS)
+    throw new UsageError(`A run can have ${MOST_BREAKPOINTS} breakpoints at most.`, "Remove some.");
+  await sessions.setBreakpoints(rootId, breakpoints);
+  return { ...session, breakpoints };
+}
+
+async function findSession(
+  workspace: Workspace,
+  id: string,
+): Promise<{ sessions: DebugSessions; rootId: string; session: DebugSession }> {
+  const { rootId } = await findRun(workspace, id);
+  const journal = await workspace.journal();
+  const root = await storedRun({ journal }, rootId);
+  const { breakpoints } = openState(workspace, root);
+  if (!breakpoints) throw new NotFoundError(`Run ${rootId} is not being debugged.`, "Start one with Debug.");
+  if (!mayBeSteered(root.run))
+    throw new NotFoundError(`Run ${rootId} ${STATUS_PHRASES[root.run.status]}, which ended its debugging.`);
+  const sessions = journal.debugSessions;
+  return { sessions, rootId, session: await sessions.open(rootId, breakpoints) };
+}

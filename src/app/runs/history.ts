@@ -1,0 +1,98 @@
+import { allEntries } from "../../engine/history.ts";
+import { NotFoundError, UsageError } from "../../model/errors.ts";
+import type { Entry, LogLine, Output, Run } from "../../model/run.ts";
+import { quote } from "../../model/suggest.ts";
+import type { RunFilter } from "../../ports/journal.ts";
+import type { Workspace } from "../workspace.ts";
+
+const MOST_OUTPUTS = 1000;
+const MOST_WRITES = 20_000;
+const LOG_PAGE = 1000;
+
+export async function listRuns(workspace: Workspace, filter: Omit<RunFilter, "environment">): Promise<Run[]> {
+  return (await workspace.journal()).listRuns({ ...filter, environment: workspace.environment.name });
+}
+
+/** By its ID, or by as much of the start of it as tells it from the others. */
+export async function findRun(workspace: Workspace, id: string): Promise<Run> {
+  const [run, another] = id ? await (await workspace.journal()).listRuns({ idPrefix: id, limit: 2 }) : [];
+  if (!run) throw new NotFoundError(`No run has the ID ${quote(id)}.`, "List them with: squall runs ls");
+  if (another) throw new UsageError(`More than one run's ID starts with ${id}.`, "Give more of it.");
+  if (run.environment !== workspace.environment.name) {
+    throw new NotFoundError(
+      `Run ${run.id} belongs to the environment ${run.environment}.`,
+      `Add --env ${run.environment}.`,
+    );
+  }
+  return run;
+}
+
+export interface RunTree extends Run {
+  readonly tasks: readonly EntryTree[];
+}
+
+export interface EntryTree extends Entry {
+  readonly tasks: readonly EntryTree[];
+  /** How many of its items were left out. */
+  readonly omitted: number;
+  readonly child?: RunTree;
+}
+
+/** Of each loop's items, it holds the first `itemsShown`, and as many again that did not succeed. */
+export async function runTree(workspace: Workspace, run: Run, itemsShown: number): Promise<RunTree> {
+  const journal = await workspace.journal();
+  const branch = async (entry: Entry): Promise<EntryTree> => {
+    const child = entry.childRunId ? await journal.getRun(entry.childRunId) : undefined;
+    const { entries, omitted } = await entriesInside(workspace, run.id, entry, itemsShown);
+    const tasks = await Promise.all(entries.map(branch));
+    return { ...entry, tasks, omitted, child: child && (await runTree(workspace, child.run, itemsShown)) };
+  };
+  const tasks: EntryTree[] = [];
+  for await (const { entry } of allEntries(journal, run.id, { parent: "" })) tasks.push(await branch(entry));
+  return { ...run, tasks };
+}
+
+async function entriesInside(
+  workspace: Workspace,
+  runId: string,
+  { address: parent }: Entry,
+  itemsShown: number,
+): Promise<{ entries: Entry[]; omitted: number }> {
+  const { journal, history } = await workspace.stores();
+  const entries: Entry[] = [];
+  let items = 0;
+  for await (const { entry } of allEntries(journal, runId, { parent })) {
+    if (entry.kind === "item" && ++items > itemsShown) break;
+    entries.push(entry);
+  }
+  if (items <= itemsShown) return { entries, omitted: 0 };
+  const statuses = ["running", "failed", "ignored", "cancelled"] as const;
+  const after = entries.at(-1)?.sequence;
+  const troubled = await journal.listEntries(runId, { parent, statuses, after, limit: itemsShown });
+  entries.push(...troubled.map(({ entry }) => entry));
+  const counts = await history.countInside(runId, [parent]);
+  const total = Object.values(counts.get(parent) ?? {}).reduce((sum, count) => sum + count, 0);
+  return { entries, omitted: total - entries.length };
+}
+
+/** What a run and its children wrote, up to a thousand things. Those that last come first. */
+export async function runOutputs(workspace: Workspace, run: Run): Promise<Output[]> {
+  const found = new Map<string, Output>();
+  for (const { outputs, times } of await (await workspace.history()).listWrites(run.id, MOST_WRITES)) {
+    for (const output of outputs) {
+      // The rows of one write say little about a table that was written more than once.
+      found.set(output.name, times > 1 || found.has(output.name) ? { ...output, rows: undefined } : output);
+    }
+  }
+  const isTemporary = ({ kind }: Output): number => Number(kind === "temporary table");
+  return [...found.values()].sort((a, b) => isTemporary(a) - isTemporary(b)).slice(0, MOST_OUTPUTS);
+}
+
+export async function* runLogs(workspace: Workspace, run: Run): AsyncGenerator<LogLine> {
+  const journal = await workspace.journal();
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const page = await journal.listLogs(run.id, { after, limit: LOG_PAGE });
+    for (const { id: _, ...line } of page) yield line;
+    after = page[LOG_PAGE - 1]?.id;
+  }
+}

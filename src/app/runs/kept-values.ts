@@ -1,0 +1,41 @@
+import { MASK } from "../../engine/secrets.ts";
+import { PREVIOUS_TIME } from "../../expression/built-ins.ts";
+import { NotFoundError } from "../../model/errors.ts";
+import { suggest } from "../../model/suggest.ts";
+import { type Json, toJson } from "../../model/value.ts";
+import type { Workspace } from "../workspace.ts";
+
+export interface KeptValueView {
+  readonly name: string;
+  readonly value: Json;
+  readonly runNumber: number;
+}
+
+export async function listKeptValues(workspace: Workspace, workflow: string): Promise<KeptValueView[]> {
+  const { plan } = workspace.project.library().load(workflow);
+  const kept = await (await workspace.journal()).keptValues(workspace.environment.name, workflow);
+  // One that is no longer declared may have been a secret.
+  const isOpen = (name: string): boolean =>
+    name === PREVIOUS_TIME || (plan.parameters.get(name)?.type ?? "secret") !== "secret";
+  return kept.map(({ name, sealed, runNumber }) => ({
+    name,
+    value: isOpen(name) ? toJson(JSON.parse(workspace.vault.open(sealed))) : MASK,
+    runNumber,
+  }));
+}
+
+/** With no names, forgets them all. Gives the names that it forgot. */
+export async function forgetKeptValues(
+  workspace: Workspace,
+  workflow: string,
+  names: readonly string[],
+): Promise<readonly string[]> {
+  const journal = await workspace.journal();
+  const kept = (await journal.keptValues(workspace.environment.name, workflow)).map(({ name }) => name);
+  const missing = kept.length === 0 ? "value" : names.find((name) => !kept.includes(name));
+  if (missing)
+    throw new NotFoundError(`${workflow} has kept no ${missing}.`, suggest(missing, kept, "Check its name."));
+  const forgotten = names.length > 0 ? names : kept;
+  await journal.forgetKeptValues(workspace.environment.name, workflow, forgotten);
+  return forgotten;
+}

@@ -1,0 +1,113 @@
+import { parameterOf } from "../../compile/check-calls.ts";
+import type { Library, LoadedWorkflow } from "../../compile/library.ts";
+import { parseLiteral } from "../../compile/literal.ts";
+import type { Plan } from "../../compile/plan.ts";
+import * as engine from "../../engine/index.ts";
+import { showValues, startingValues, type Values } from "../../engine/parameters.ts";
+import { Secrets } from "../../engine/secrets.ts";
+import type { Breakpoint } from "../../model/debugging.ts";
+import { asUsage, ConflictError, ProblemsError } from "../../model/errors.ts";
+import { accept } from "../../model/parameter.ts";
+import { type Run, STATUS_PHRASES, UNFINISHED_STATUSES } from "../../model/run.ts";
+import { stringValue, type Value } from "../../model/value.ts";
+import { parseTime } from "../../schedule/ticks.ts";
+import { query } from "../../tasks/bigquery/query.ts";
+import { refuseIfArchived } from "../project/archive.ts";
+import { checkPython } from "../python/check.ts";
+import type { Workspace } from "../workspace.ts";
+import { type AloneCall, narrowToTask } from "./alone.ts";
+import { findRun } from "./history.ts";
+
+export type { Resumption, StartedRun, Watch } from "../../engine/index.ts";
+
+export interface RunCall {
+  readonly workflow: string;
+  /** As typed into a flag or a form. Each is read as its declared type. */
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** In the workflow's time zone, unless it gives an offset. */
+  readonly executionDate?: string;
+  /** The account that asks. */
+  readonly runUser?: string | null;
+  /** Given, even empty, it starts under the debugger. */
+  readonly breakpoints?: readonly Breakpoint[];
+  readonly alone?: AloneCall;
+}
+
+export async function startRun(
+  workspace: Workspace,
+  call: RunCall,
+  watch?: engine.Watch,
+): Promise<engine.StartedRun> {
+  const library = workspace.project.library();
+  const loaded = library.load(call.workflow);
+  const { plan, revision } = loaded;
+  // The local warehouse opens on another thread while this one opens the journal.
+  if (plan.tasks[0]?.function === query && !watch?.requeue)
+    await (await workspace.data()).warehouse.warmUp?.();
+  await refuseIfUnfit(workspace, library, loaded);
+  const { runUser, breakpoints, alone } = call;
+  const origin = breakpoints ? "debugger" : "manual";
+  const whole = { plan, revision, runUser, breakpoints, origin, ...readCall(plan, call) } as const;
+  const request = alone ? await narrowToTask(workspace, whole, alone) : whole;
+  return engine.startRun(await workspace.services({ anywhere: watch?.requeue }), request, watch);
+}
+
+/** What compiling cannot find: that it is archived, or a fault in its children's Python. */
+export async function refuseIfUnfit(
+  workspace: Workspace,
+  library: Library,
+  { plan, children }: LoadedWorkflow,
+): Promise<void> {
+  await refuseIfArchived(await workspace.metadata(), plan.name);
+  // A run checks its own Python as it starts, but by the time a child starts, its parent has done work.
+  const problems = await checkPython(workspace, library, children, { signatures: false });
+  if (problems.length > 0) throw new ProblemsError(problems);
+}
+
+export function readCall(
+  plan: Plan,
+  { parameters = {}, executionDate }: RunCall,
+): { arguments: Record<string, Value>; executionTime?: number } {
+  return asUsage(() => {
+    const values = Object.entries(parameters).map(([name, text]) => {
+      const parameter = parameterOf(plan, name);
+      return [name, accept(parameter, parameter.type === "record" ? parseLiteral(text) : stringValue(text))];
+    });
+    const executionTime = executionDate === undefined ? undefined : parseTime(executionDate, plan.timezone);
+    return { arguments: Object.fromEntries(values), executionTime };
+  });
+}
+
+/**
+ * Refuses arguments with which a queued run could not start. Gives its values as the history shows them, except the
+ * environment's: which of those are secrets is settled when it starts.
+ */
+export function checkStartingValues(
+  { environment }: Workspace,
+  plan: Plan,
+  given: Values,
+): Run["parameters"] {
+  const family = { secrets: new Secrets(), services: { environment } };
+  const values = Object.entries(asUsage(() => startingValues({ plan, family }, given, {})));
+  const own = values.filter(([name]) => name in given || !environment.parameters.has(name));
+  return showValues(family, Object.fromEntries(own));
+}
+
+export async function resumeRun(
+  workspace: Workspace,
+  id: string,
+  resumption?: engine.Resumption,
+  watch?: engine.Watch,
+): Promise<engine.StartedRun> {
+  const run = await findRun(workspace, id);
+  return engine.resumeRun(await workspace.services({ anywhere: watch?.requeue }), run.id, resumption, watch);
+}
+
+/** Gives the run as it ended, which is `succeeded` if it got there first. */
+export async function cancelRun(workspace: Workspace, id: string): Promise<Run> {
+  const run = await findRun(workspace, id);
+  if (!UNFINISHED_STATUSES.includes(run.status)) {
+    throw new ConflictError(`Run ${run.id} has already ended: it ${STATUS_PHRASES[run.status]}.`);
+  }
+  return engine.cancelRun(await workspace.services({ anywhere: true }), run.id);
+}

@@ -1,0 +1,41 @@
+import { NotFoundError } from "../../model/errors.ts";
+import type { Problem } from "../../model/problem.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { toAwsCron } from "../../schedule/aws-cron.ts";
+import type { Project } from "../project/project.ts";
+
+export interface DagSummary {
+  readonly name: string;
+  readonly file: string;
+  /** As Typhoon reports it. */
+  readonly awsCron: string | null;
+  readonly problems: readonly Problem[];
+}
+
+/** In name order, sound or not. Their Python is not looked at. */
+export function listDags(project: Project): DagSummary[] {
+  const { workflows, problems } = project.library().check();
+  return workflows
+    .map(({ name, file, plan, sources }) => ({
+      name,
+      file,
+      awsCron: plan?.schedule ? toAwsCron(plan.schedule) : null,
+      problems: problems.filter((problem) => problem.file in sources),
+    }))
+    .sort((a, b) => a.name.localeCompare(b.name, "en"));
+}
+
+/** The names of the workflows that these problems are in. */
+export const dagsWith = (project: Project, problems: readonly Problem[]): string[] =>
+  project
+    .library()
+    .all()
+    .flatMap(({ name, sources }) => (problems.some(({ file }) => file in sources) ? name : []));
+
+export function dagDefinition(project: Project, name: string): string {
+  const library = project.library();
+  const [found] = library.named(name);
+  if (found) return found.sources[found.file] ?? "";
+  const names = library.all().map((workflow) => workflow.name);
+  throw new NotFoundError(`No workflow is named ${quote(name)}.`, suggest(name, names, "Add one in dags/."));
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { toJson } from "../../adapters/typhoon/py-values.ts";
+import type { PickledEntry } from "../../adapters/typhoon/tools.ts";
+import { explain, NotFoundError, UsageError } from "../../model/errors.ts";
+import type { PyValue } from "../../model/pyyaml-scalars.ts";
+import { pythonTools } from "../python/tools.ts";
+import { checkConnection, connectionShelf } from "../settings/connections.ts";
+import { addVariable, variableShelf } from "../settings/variables.ts";
+import type { Workspace } from "../workspace.ts";
+import { readTyphoonConfig } from "./config.ts";
+
+export interface ImportOutcome {
+  readonly kind: "variable" | "connection";
+  readonly id: string;
+  /** `kept`: the environment has one of that name already. */
+  readonly outcome: "imported" | "kept" | "refused";
+  readonly reason?: string;
+}
+
+type Fields = Readonly<Record<string, PyValue>>;
+
+/** Copies Typhoon's variables and connections into the environment. Typhoon's file is only read. */
+export async function importTyphoonStore(
+  workspace: Workspace,
+  { file, overwrite = false }: { file?: string; overwrite?: boolean },
+): Promise<ImportOutcome[]> {
+  const { projectName, metadataSuffix, metadataFile } = readTyphoonConfig(workspace.project);
+  const source = file === undefined ? metadataFile : resolve(file);
+  if (source === undefined) {
+    throw new UsageError(
+      "Only a SQLite store can be imported.",
+      "Give its path, or add the entries by command.",
+    );
+  }
+  if (!existsSync(source))
+    throw new NotFoundError(`There is no file ${source}.`, "Give the path of Typhoon's .db file.");
+  const { variables, connections } = await pythonTools(workspace.project.root).readDatabase({
+    file: source,
+    project: projectName,
+    suffix: metadataSuffix,
+  });
+
+  const outcomes: ImportOutcome[] = [];
+  for (const [kind, entries, shelf, add] of [
+    ["variable", variables, variableShelf(workspace), addPickledVariable],
+    ["connection", connections, connectionShelf(workspace), addPickledConnection],
+  ] as const) {
+    for (const entry of entries) {
+      const isKept = !overwrite && (await shelf.find(entry.id));
+      const result = isKept ? KEPT : await attempt(entry, (fields) => add(workspace, entry.id, fields));
+      outcomes.push({ kind, id: entry.id, ...result });
+    }
+  }
+  return outcomes;
+}
+
+const KEPT = { outcome: "kept" } as const;
+
+async function attempt(
+  entry: PickledEntry,
+  add: (fields: Fields) => Promise<void>,
+): Promise<Pick<ImportOutcome, "outcome" | "reason">> {
+  if ("fault" in entry)
+    return { outcome: "refused", reason: `Its pickle is not plain data: ${entry.fault}.` };
+  try {
+    await add(entry.fields);
+    return { outcome: "imported" };
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return { outcome: "refused", reason: explain(error) };
+  }
+}
+
+async function addPickledVariable(
+  workspace: Workspace,
+  id: string,
+  { type, contents }: Fields,
+): Promise<void> {
+  if (typeof type !== "string" || typeof contents !== "string")
+    throw new UsageError("It has no type or no text.");
+  await addVariable(workspace, { id, type, contents });
+}
+
+function addPickledConnection(
+  workspace: Workspace,
+  id: string,
+  { conn_id, ...fields }: Fields,
+): Promise<void> {
+  const checked = checkConnection(toJson({ dict: Object.entries(fields) }));
+  return connectionShelf(workspace).put(id, { ...checked, extra: fields.extra });
+}

@@ -1,0 +1,145 @@
+import type { ArgumentTest } from "../../compile/argument-tests.ts";
+import { allTasks, type Plan, type Task } from "../../compile/plan.ts";
+import { expressionsIn } from "../../compile/python-code.ts";
+import { resolveInserts } from "../../compile/python-inserts.ts";
+import { pythonArguments } from "../../compile/python-uses.ts";
+import { type PythonSession, pythonInterval, wallClock } from "../../engine/python/session.ts";
+import { NotFoundError, ProblemsError } from "../../model/errors.ts";
+import { quote, suggest } from "../../model/suggest.ts";
+import { type Code, PythonError, type SampleResult } from "../../ports/python.ts";
+import { parseTime } from "../../schedule/ticks.ts";
+import { withPython } from "../python/check.ts";
+import { defaultsFor } from "../rehearsal/defaults.ts";
+import type { Workspace } from "../workspace.ts";
+
+// Evaluating tasks' arguments against a made-up batch. No task's function is called.
+
+export type { SampleResult };
+
+export interface TaskReport {
+  readonly task: string;
+  /** Absent where the workflow has no such task. */
+  readonly results?: readonly SampleResult[];
+}
+
+export interface SampleCall
+  extends Pick<ArgumentTest, "task" | "batchNumber" | "intervalStart" | "intervalEnd"> {
+  readonly batch: string;
+  /** The batch is a Python expression, not text. */
+  readonly evaluate: boolean;
+}
+
+type Show = (printed: string) => void;
+type Trial = Omit<ArgumentTest, "task" | "at" | "expected"> & {
+  readonly expected: readonly (readonly [string, Code | null])[];
+};
+type Sampler = (task: Task, trial: Trial) => Promise<SampleResult[]>;
+
+/** All of its tests, or that of one task. */
+export async function testDag(
+  workspace: Workspace,
+  name: string,
+  show: Show,
+  only?: string,
+): Promise<TaskReport[]> {
+  const { plan } = workspace.project.library().load(name);
+  if (plan.argumentTests.length === 0) return [];
+  return withSampler(workspace, plan, show, async (sample) => {
+    const reports: TaskReport[] = [];
+    for (const test of plan.argumentTests.filter(({ task }) => task === (only ?? task))) {
+      const task = allTasks(plan).find((candidate) => candidate.name === test.task);
+      reports.push({ task: test.task, results: task && (await runTest(sample, task, test)) });
+    }
+    return reports;
+  });
+}
+
+async function runTest(sample: Sampler, task: Task, test: ArgumentTest): Promise<SampleResult[]> {
+  const known = pythonArguments(task.args).map(([path]) => path);
+  const unknown = (argument: string): string =>
+    `${task.name} has no such argument in Python. ${suggest(argument, known)}`;
+  const results = await sample(task, test).catch((error: unknown) => {
+    if (!(error instanceof PythonError)) throw error;
+    return test.expected.map(([argument]) => ({ argument, error: `In its batch: ${error.message}` }));
+  });
+  return test.expected.map(
+    ([argument]) =>
+      results.find((result) => result.argument === argument) ?? { argument, error: unknown(argument) },
+  );
+}
+
+/** The arguments that depend on the batch. */
+export async function sampleTask(
+  workspace: Workspace,
+  dag: string,
+  call: SampleCall,
+  show: Show,
+): Promise<SampleResult[]> {
+  const { plan } = workspace.project.library().load(dag);
+  const tasks = allTasks(plan);
+  const task = tasks.find(({ name }) => name === call.task);
+  if (!task) {
+    const remedy = suggest(
+      call.task,
+      tasks.map(({ name }) => name),
+    );
+    throw new NotFoundError(`${dag} has no task ${quote(call.task)}.`, remedy);
+  }
+  const expected = pythonArguments(task.args)
+    .filter(([, { code }]) => expressionsIn(code).some((source) => source.includes("$BATCH")))
+    .map(([path]) => [path, null] as const);
+  const { at } = task;
+  const batch: Code = call.evaluate
+    ? { kind: "expression", at, source: call.batch }
+    : { kind: "constant", at, value: call.batch };
+  return withSampler(workspace, plan, show, (sample) => sample(task, { ...call, batch, expected }));
+}
+
+function withSampler<T>(
+  workspace: Workspace,
+  plan: Plan,
+  show: Show,
+  work: (sample: Sampler) => Promise<T>,
+): Promise<T> {
+  const now = workspace.clock.now();
+  const defaults = defaultsFor(plan, workspace.environment, now);
+  const timeOr = (text: string | undefined, fallback: string): string =>
+    text === undefined ? fallback : wallClock(parseTime(text, plan.timezone), plan.timezone);
+
+  const sampleIn = async (session: PythonSession, task: Task, trial: Trial): Promise<SampleResult[]> => {
+    const { executionDate } = trial;
+    const scheduled = pythonInterval(
+      plan,
+      executionDate ? parseTime(executionDate, plan.timezone) : now,
+      now,
+    );
+    const times = {
+      ...scheduled.times,
+      interval_start: timeOr(trial.intervalStart, scheduled.times.interval_start),
+      interval_end: timeOr(trial.intervalEnd, scheduled.times.interval_end),
+    };
+    const results = await session.ask(await session.running(), "sample", {
+      task: task.name,
+      batch: trial.batch,
+      number: trial.batchNumber,
+      wanted: trial.expected,
+      interval: { ...scheduled, times },
+      inserts: resolveInserts([task], () => defaults.lookupFor(task)),
+    });
+    return JSON.parse(JSON.stringify(results), (_, part) =>
+      typeof part === "string" ? session.mask(part) : part,
+    );
+  };
+  return withPython(
+    workspace,
+    workspace.project.library(),
+    async (session) => {
+      for (const secret of defaults.secrets) session.printed.addPassword(secret);
+      const enabled = { ...plan, tasks: plan.tasks.map((task) => ({ ...task, enabled: true })) };
+      const problems = await session.define(enabled, pythonInterval(plan, now, now));
+      if (problems.length > 0) throw new ProblemsError(problems);
+      return work((task, trial) => sampleIn(session, task, trial));
+    },
+    show,
+  );
+}
