@@ -1,27 +1,12 @@
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "vitest";
 import { Workspace } from "../../src/app/workspace.ts";
 import { squall } from "../support/cli.ts";
 import { makeProject } from "../support/project.ts";
-import { scratchFolder } from "../support/scratch.ts";
-import { PYTHON } from "./python.ts";
-
-/** Variables under which `python3` is the one that has the tests' packages. */
-function withTestPython() {
-  const folder = scratchFolder();
-  symlinkSync(PYTHON, join(folder, "python3"));
-  return { PATH: `${folder}:${process.env.PATH}`, VIRTUAL_ENV: "" };
-}
 
 /** Runs commands in a folder. One is a list of arguments, or text to split at its spaces. */
 export function commandsIn(root) {
-  const python = withTestPython();
-  const run = (command, { input, env } = {}) =>
-    squall(root, Array.isArray(command) ? command : command.split(" "), {
-      input,
-      env: { ...python, ...env },
-    });
+  const run = (command, options) =>
+    squall(root, Array.isArray(command) ? command : command.split(" "), options);
   const output = async (command, options) => {
     const { status, stdout, stderr } = await run(command, options);
     expect(status, stderr).toBe(0);
