@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 
 const MAIN = "src/cli/main.ts";
 
-test("before a command is chosen, the program loads no package but commander", async () => {
+test("before a command is chosen, the program loads only packages that cost it little", async () => {
   const { metafile } = await build({
     entryPoints: [MAIN],
     bundle: true,
@@ -18,5 +18,8 @@ test("before a command is chosen, the program loads no package but commander", a
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);
   }
-  expect([...loaded].filter((path) => !/^(src\/|node:|package\.json)/.test(path))).toEqual(["commander"]);
+  expect([...loaded].filter((path) => !/^(src\/|node:|package\.json)/.test(path))).toEqual([
+    "commander",
+    "fastest-levenshtein",
+  ]);
 });
