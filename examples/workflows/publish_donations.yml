@@ -71,7 +71,8 @@ tests:
         - { cmte_id: C1, transaction_dt: 2016-02-29, transaction_amt: 25 }
     expect:
       tables:
-        reports.dashboard_donations: [{ cand_name: CANDIDATE A, transaction_dt: 2016-02-29, transaction_amt: 25 }]
+        reports.dashboard_donations:
+          - { cand_name: CANDIDATE A, transaction_dt: 2016-02-29, transaction_amt: 25 }
       mail: []
 
   - name: keeps the old table, and tells the team, when a donation has no candidate
