@@ -23,6 +23,11 @@ const FILES = {
   "workflows/untested.yml": "name: untested\ntasks: { a: { function: flow.wait, args: { for: 1s } } }",
 };
 
+test("dag test runs a list of tests too", async () => {
+  const { status, stdout } = await squall(makeProject(FILES), ["dag", "test", "--dag-name", "w"]);
+  expect([status, stdout]).toEqual([1, expect.stringContaining("1 test passed, 1 failed")]);
+});
+
 test("a failure exits with 1, and is in the JUnit report", async () => {
   const root = makeProject({ ...FILES, "workflows/broken.yml": "name: broken\ntests: [" });
   const { status, stdout, stderr } = await squall(root, [
