@@ -67,8 +67,8 @@ test("two servers in two folders act on everything once, and outlive a crash of 
   await local.data();
   const home = await serveIn(root, installation);
   const away = await serveIn(scratchFolder(), installation);
-  writeFiles(root, { ".squall/environments/local/buckets/inbox/a.csv": "x" });
   await switchOn(local, ["on_file"]);
+  writeFiles(root, { ".squall/environments/local/buckets/inbox/a.csv": "x" });
   await switchOn(inCloud, ["before", "on_message"]);
 
   expect(await home.get("/api/tables")).toEqual([]);
