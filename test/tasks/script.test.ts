@@ -91,7 +91,9 @@ describe.each(["javascript", "lua", "python"])("%s", (language) => {
   });
 });
 
-const failure = async (code, language) => (await withTasks({ t: script(code, { language }) }).go()).error;
+/** On a busy machine, the usual limit of time could come before the limit that is being tried. */
+const failure = async (code, language) =>
+  (await withTasks({ t: script(code, { language }, { timeout: "2m" }) }).go()).error;
 
 test.each([
   ["javascript", "const all = []; for (;;) all.push(new ArrayBuffer(1 << 20))", /256 MB of memory/],
@@ -112,9 +114,11 @@ test.each([
 
 test("the watchdog ends a script, a waiting one can be cancelled, and the next runs as usual", async () => {
   const sandbox = openSandbox(packageFile("dist", "sandbox.cjs"));
-  const run = (source, listener) =>
-    sandbox.run({ language: "javascript", source, variables: "{}", timeoutMs: 300 }, listener);
-  const endless = Array.from({ length: 4 }, () => run("for (;;);").catch(({ message }) => message));
+  const run = (source, { timeoutMs = 60_000, ...listener } = {}) =>
+    sandbox.run({ language: "javascript", source, variables: "{}", timeoutMs }, listener);
+  const endless = Array.from({ length: 4 }, () =>
+    run("for (;;);", { timeoutMs: 300 }).catch(({ message }) => message),
+  );
   const controller = new AbortController();
   const waiting = run("return 1", { signal: controller.signal });
   controller.abort(new Error("Cancelled"));
