@@ -109,10 +109,10 @@ describe("an approval", () => {
   });
 });
 
-test("a run that is too old to go on needs attention, and a tick waits behind it, and then takes the mended file", async () => {
+test("a run whose results have expired needs attention, and a tick waits behind it, and then takes the mended file", async () => {
   const { server: first, id } = await waitingRun({
     schedule_interval: "@hourly",
-    tasks: { ask: approval() },
+    tasks: { rows: query("SELECT 1 AS n"), ask: approval(), use: query("SELECT n FROM <var_rows_output>") },
   });
   await first.on();
   await first.stop();
