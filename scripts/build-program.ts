@@ -6,7 +6,7 @@ import { build, type Plugin } from "esbuild";
 
 // Node spends most of a short command on finding, reading and compiling these packages' many files.
 const SLOW_TO_LOAD =
-  /^(@duckdb\/node-api|commander|croner|fastest-levenshtein|kysely|luxon|re2js|yaml|zod)(\/|$)/;
+  /^(@duckdb\/node-api|better-sqlite3|commander|croner|fastest-levenshtein|kysely|luxon|re2js|yaml|zod)(\/|$)/;
 
 /** A CommonJS bundle would get the wrong default export from one. */
 function isOnlyAnEsModule(specifier: string): boolean {
@@ -23,6 +23,18 @@ const leaveOtherPackages: Plugin = {
         ? undefined
         : { path, external: true },
     ),
+};
+
+/** better-sqlite3 searches for its compiled part from its own files, which a bundle has left behind. */
+const pointAtSqliteAddon: Plugin = {
+  name: "point-at-sqlite-addon",
+  setup(builder) {
+    builder.onResolve({ filter: /^bindings$/ }, ({ path }) => ({ path, namespace: "addon" }));
+    builder.onResolve({ filter: /\.node$/ }, ({ path }) => ({ path, external: true }));
+    builder.onLoad({ filter: /./, namespace: "addon" }, () => ({
+      contents: 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");',
+    }));
+  },
 };
 
 /** One file, in which each module still runs only when it is first imported. bin/squall.cjs loads it. */
@@ -43,12 +55,12 @@ export async function buildProgram(): Promise<void> {
     minifySyntax: true,
     lineLimit: 500,
     legalComments: "linked",
-    plugins: [leaveOtherPackages],
+    plugins: [pointAtSqliteAddon, leaveOtherPackages],
   });
   saveCompiledCode();
 }
 
-/** Runs a sample, so that the saved code covers what a run needs. */
+/** Saved code takes time to load, so it covers a sample's second run and not all that only a first one needs. */
 function saveCompiledCode(): void {
   const folder = mkdtempSync(join(tmpdir(), "squall-build-"));
   const squall = (args: string[], env = {}): void =>
@@ -58,7 +70,9 @@ function saveCompiledCode(): void {
     });
   try {
     squall(["init", folder]);
-    squall(["--project", folder, "run", "quickstart_003"], { SQUALL_SAVE_COMPILED_CODE: "1" });
+    const run = ["--project", folder, "run", "quickstart_003"];
+    squall(run);
+    squall(run, { SQUALL_SAVE_COMPILED_CODE: "1" });
   } finally {
     rmSync(folder, { recursive: true });
   }

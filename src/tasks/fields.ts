@@ -75,20 +75,21 @@ export class TypedArgument {
 
 export type Field<T> = z.ZodType<T, string>;
 
+const typed = z.string();
+
 /** Every scalar arrives as text, exactly as typed, and its field decides what the text means. */
 export function field<T>(kind: FieldKind, read: (text: string) => T, meta: FieldMeta = {}) {
+  const reading = z.transform((text: string, context) => {
+    try {
+      return read(text);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: explain(error), params: { error } });
+      return z.NEVER;
+    }
+  });
+  // Every start builds hundreds of fields, and `meta` would build each a second time.
   return (title: string, description: string): Field<T> =>
-    z
-      .string()
-      .transform((text, context) => {
-        try {
-          return read(text);
-        } catch (error) {
-          context.addIssue({ code: "custom", message: explain(error), params: { error } });
-          return z.NEVER;
-        }
-      })
-      .meta({ ...meta, kind, title, description });
+    z.pipe(typed, reading).register(z.globalRegistry, { ...meta, kind, title, description });
 }
 
 const asIs = (text: string): string => text;
@@ -188,7 +189,7 @@ export function mapping<T>(key: (name: string) => string, of: z.ZodType<T>): z.Z
 }
 
 export const group = <Shape extends z.ZodRawShape>(shape: Shape, meta: FieldMeta = {}) =>
-  z.strictObject(shape).meta({ ...meta });
+  z.strictObject(shape).register(z.globalRegistry, { ...meta });
 
 /** The first fault that a field found, as the error that its reader threw. */
 export function faultOf({ issues: [issue] }: z.ZodError): SquallError {
