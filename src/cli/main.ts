@@ -23,6 +23,3 @@ buildProgram()
   .catch((error: unknown) => {
     process.exitCode = report(error);
   });
-
-// With nothing left to do, this spares Node the freeing of its heap piece by piece.
-process.once("beforeExit", () => process.exit());
