@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { feedsAsItGoes } from "../../compile/batches.ts";
 import { allTasks, namesSetBy, stepsOf, type Task } from "../../compile/plan.ts";
 import { consumersOf } from "../../compile/python-uses.ts";
@@ -119,6 +120,8 @@ async function walkTask(frame: Frame, state: State, task: Task): Promise<Paths> 
   if (!task.enabled) return { next: state, leaps: [] };
   if (stage.isOver) return { leaps: [] };
   stage.isOver = task === stage.until;
+  // A long workflow would otherwise keep a server from all else, such as the save that follows typing.
+  await setImmediate();
   const visit = new Visit(frame, state, task);
   const { failed, failureMessage } = magicNames(task.name);
   for (const name of namesSetBy(task)) state.values.set(name, anything());
