@@ -26,12 +26,17 @@ export class SqlHistory implements History {
 
   async activeRuns(endedSince: string, ids: readonly string[]): Promise<Run[]> {
     await reap(this.db, this.clock.now());
+    // Joined by OR, these would have SQLite read every run.
+    const positions = this.db.selectFrom("runs").select("position");
+    const active = positions
+      .where("lease_token", "is not", null)
+      .unionAll(positions.where("ended_at", ">=", endedSince))
+      .unionAll(positions.where("id", "in", ids));
     const rows = await this.db
       .selectFrom("runs")
       .selectAll()
-      .where((is) =>
-        is.or([is("lease_token", "is not", null), is("ended_at", ">=", endedSince), is("id", "in", ids)]),
-      )
+      .where("position", "in", active)
+      .orderBy("position")
       .execute();
     return rows.map(toRun);
   }
