@@ -2,6 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
+import { ownedBy } from "../src/app/access/policy.ts";
+import { issue } from "../src/app/accounts/credentials.ts";
+import { Workspace } from "../src/app/workspace.ts";
 import type { Run } from "../src/model/run.ts";
 import { type Benchmark, type Figure, inFolder, median, runNode, SQUALL } from "./figure.ts";
 
@@ -62,13 +65,32 @@ function copyRuns(root: string, count: number): void {
   db.close();
 }
 
+/** Makes it a team's installation, and gives the token of a viewer who may see only the named workflows. */
+async function addViewer(root: string, shared: readonly string[]): Promise<string> {
+  const workspace = new Workspace({ root });
+  const stores = await workspace.stores();
+  await stores.accounts.add({ name: "owner", kind: "person", role: "admin" });
+  await stores.accounts.add({ name: "viewer", kind: "person", role: "viewer" });
+  for (const { name } of workspace.project.library().all())
+    await stores.rules.reviseWorkflow(name, () => ({
+      ...ownedBy("owner"),
+      sharedWithAll: shared.includes(name),
+    }));
+  const login = await stores.accounts.login({ name: "viewer" });
+  if (!login) throw new Error("The viewer's account was not stored.");
+  const { secret } = await issue({ stores, clock: workspace.clock }, login, { kind: "token" });
+  await workspace.close();
+  return secret;
+}
+
 type Get = (path: string) => Promise<unknown>;
 
-async function withServer<T>(root: string, work: (get: Get) => Promise<T>): Promise<T> {
+/** With no `token`, it calls as the one user of the server. */
+async function withServer<T>(root: string, work: (get: Get) => Promise<T>, token?: string): Promise<T> {
   const server = spawn(process.execPath, [SQUALL, "serve", "--port", "0"], { cwd: root });
   try {
     const link = new URL(String((await once(server.stdout, "data"))[0]));
-    const headers = { authorization: `Bearer ${link.searchParams.get("token")}` };
+    const headers = { authorization: `Bearer ${token ?? link.searchParams.get("token")}` };
     return await work(async (path) => {
       const response = await fetch(new URL(`/api/${path}`, link), { headers });
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
@@ -92,43 +114,47 @@ async function timePage(get: Get, name: string, paths: readonly string[]): Promi
   return { name, measured, unit: "ms", target: `under ${MOST_MS} ms`, met: measured < MOST_MS };
 }
 
+async function timePages(get: Get, count: number, workflow: string, who = ""): Promise<Figure[]> {
+  const [{ id }] = (await get("runs?workflow=loop")) as [Run];
+  const [run, last] = [`runs/${id}`, encodeURIComponent(`each[${ITERATIONS}]/guard`)];
+  const [stored, loop] = [`${count.toLocaleString("en")} runs${who}`, `Run of 10,000 iterations${who}`];
+  const pages: Record<string, string[]> = {
+    [`${stored}: ${WORKFLOWS} workflows with their last results`]: ["workflows"],
+    [`${stored}: history`]: ["runs?parent=none"],
+    [`${stored}: history, oldest page`]: [
+      `runs?parent=none&before=${(ITERATIONS + 50).toString(16).padStart(16, "0")}`,
+    ],
+    [`${stored}: history, unfolded`]: ["runs"],
+    [`${stored}: history by status`]: ["runs?status=succeeded,failed"],
+    [`${stored}: history by workflow and status`]: [`runs?workflow=${workflow}&status=failed`],
+    [`${stored}: history with no match`]: ["runs?parent=none&since=2999-01-01T00:00:00Z"],
+    [`${stored}: task-by-run grid`]: [`workflows/${workflow}/grid`],
+    [`${loop}: its page, opened on the failure`]: [
+      run,
+      `${run}/entries?parent=each&status=running,failed,ignored,cancelled`,
+      `${run}/entry?address=${last}`,
+      `${run}/logs?address=${last}`,
+    ],
+    [`${loop}: items, log and grid`]: [`${run}/entries?parent=each`, `${run}/logs`, "workflows/loop/grid"],
+    [`${loop}: 10,000 children and their outputs`]: [`runs?parent=${id}`, `${run}/outputs`],
+  };
+  const figures = [];
+  for (const [name, paths] of Object.entries(pages)) figures.push(await timePage(get, name, paths));
+  return figures;
+}
+
 const studio: Benchmark = ({ large }) =>
   inFolder(FILES, async (root) => {
     const count = large ? 500_000 : 100_000;
     for (const workflow of ["report_0", "loop"]) runNode([SQUALL, "run", workflow], root);
     copyRuns(root, count);
-    return withServer(root, async (get) => {
-      const [{ id }] = (await get("runs?workflow=loop")) as [Run];
-      const [run, last] = [`runs/${id}`, encodeURIComponent(`each[${ITERATIONS}]/guard`)];
-      const [stored, loop] = [`${count.toLocaleString("en")} runs`, "Run of 10,000 iterations"];
-      const pages: Record<string, string[]> = {
-        [`${stored}: ${WORKFLOWS} workflows with their last results`]: ["workflows"],
-        [`${stored}: history`]: ["runs?parent=none"],
-        [`${stored}: history, oldest page`]: [
-          `runs?parent=none&before=${(ITERATIONS + 50).toString(16).padStart(16, "0")}`,
-        ],
-        [`${stored}: history, unfolded`]: ["runs"],
-        [`${stored}: history by status`]: ["runs?status=succeeded,failed"],
-        [`${stored}: history by workflow and status`]: ["runs?workflow=report_7&status=failed"],
-        [`${stored}: history with no match`]: ["runs?parent=none&since=2999-01-01T00:00:00Z"],
-        [`${stored}: task-by-run grid`]: ["workflows/report_7/grid"],
-        [`${loop}: its page, opened on the failure`]: [
-          run,
-          `${run}/entries?parent=each&status=running,failed,ignored,cancelled`,
-          `${run}/entry?address=${last}`,
-          `${run}/logs?address=${last}`,
-        ],
-        [`${loop}: items, log and grid`]: [
-          `${run}/entries?parent=each`,
-          `${run}/logs`,
-          "workflows/loop/grid",
-        ],
-        [`${loop}: 10,000 children and their outputs`]: [`runs?parent=${id}`, `${run}/outputs`],
-      };
-      const figures = [];
-      for (const [name, paths] of Object.entries(pages)) figures.push(await timePage(get, name, paths));
-      return figures;
-    });
+    const alone = await withServer(root, (get) => timePages(get, count, "report_7"));
+    // The loop's one run is among the oldest, so the viewer's history has the farthest to look.
+    const token = await addViewer(root, ["loop"]);
+    return [
+      ...alone,
+      ...(await withServer(root, (get) => timePages(get, count, "loop", ", as a viewer"), token)),
+    ];
   });
 
 export default studio;

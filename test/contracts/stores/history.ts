@@ -14,6 +14,8 @@ export function historyContract(setUp) {
     expect(await search({ since: today })).toEqual(["live", "new"]);
     expect(await search({ until: today, parentId: null })).toEqual(["old"]);
     expect(await search({ statuses: ["failed", "succeeded"], except: ["inner"] })).toEqual(["new", "old"]);
+    expect(await search({ except: ["inner"] })).toEqual(["live", "new", "old"]);
+    expect(await search({ except: ["inner"], limit: 2 })).toEqual(["live", "new"]);
     expect(await search({ except: [], limit: 1 })).toEqual(["live"]);
     expect(idsOf([...(await history.lastRuns("local", ["w", "none"])).values()])).toEqual(["new"]);
     expect(idsOf(await history.activeRuns(today, [])).sort()).toEqual(["live", "new"]);

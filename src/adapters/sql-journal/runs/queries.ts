@@ -1,5 +1,5 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
-import type { Run } from "../../../model/run.ts";
+import { RUN_STATUSES, type Run } from "../../../model/run.ts";
 import type { RunFilter } from "../../../ports/journal.ts";
 import { chunks } from "../database/chunks.ts";
 import type { Database, Tables } from "../schema.ts";
@@ -9,8 +9,9 @@ import { toRun } from "./rows.ts";
 /** Newest first. Only a query for one status can read an index in that order, so each status has its own. */
 export async function findRuns(db: Database, filter: RunFilter): Promise<Run[]> {
   const query = selectRuns(db, filter);
-  const queries = filter.statuses
-    ? [...new Set(filter.statuses)].map((status) => query.where("status", "=", status))
+  const statuses = filter.statuses ?? (onlyLeavesOut(filter) ? RUN_STATUSES : undefined);
+  const queries = statuses
+    ? [...new Set(statuses)].map((status) => query.where("status", "=", status))
     : [query];
   const rows = (await Promise.all(queries.map((each) => each.execute()))).flat();
   return rows
@@ -18,6 +19,10 @@ export async function findRuns(db: Database, filter: RunFilter): Promise<Run[]> 
     .slice(0, filter.limit)
     .map(toRun);
 }
+
+/** Such a search would read each run that it passes over. The index by status knows their workflows. */
+const onlyLeavesOut = ({ except = [], workflow, parentId, backfillId }: RunFilter): boolean =>
+  except.length > 0 && !workflow && parentId === undefined && !backfillId;
 
 function selectRuns(db: Database, filter: RunFilter): SelectQueryBuilder<Tables, "runs", RunRow> {
   const { environment, workflow, parentId, backfillId, idPrefix, before, since, until, limit } = filter;
