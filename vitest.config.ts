@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { LongFirst } from "./test/support/sequencer.ts";
 
 export default defineConfig({
   test: {
@@ -12,6 +13,7 @@ export default defineConfig({
     unstubEnvs: true,
     // Tests spend much of their time waiting: for a lease, the disk or a process that they started.
     maxWorkers: Math.min(8, availableParallelism() + 2),
+    sequence: { sequencer: LongFirst },
     // Generous, since tests start real processes and servers. Speed is for the benchmarks to judge.
     testTimeout: 180_000,
     hookTimeout: 180_000,

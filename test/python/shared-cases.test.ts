@@ -6,7 +6,6 @@ import { expect, test } from "vitest";
 import { SQUALL } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { hasShared, sharedPath } from "../support/shared.ts";
-import "./support.ts";
 
 const CASES = hasShared
   ? readdirSync(sharedPath("cases", "typhoon")).filter((name) => /^\d/.test(name))
