@@ -5,7 +5,7 @@ import { LongFirst } from "./test/support/sequencer.ts";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/postgres-setup.ts",
+    globalSetup: ["test/support/temporary-setup.ts", "test/support/postgres-setup.ts"],
     setupFiles: "test/support/environment.ts",
     // A worker loads the source once, and not again for each file. So a test puts back whatever it changes.
     isolate: false,
