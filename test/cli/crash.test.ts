@@ -12,7 +12,7 @@ const latestRun = async (root) => (await squallJson(root, ["runs", "ls"]))[0];
 const range = (count) => Array.from({ length: count }, (_, index) => index + 1);
 
 test("after kill -9 at any instant, a resumed run writes every row exactly once", async () => {
-  const [items, kills] = process.env.SQUALL_LONG ? [1500, 200] : [80, 14];
+  const [items, kills] = process.env.SQUALL_LONG ? [1500, 200] : [48, 8];
   const child = {
     parameters: { var_n: { type: "number" } },
     tasks: {

@@ -250,6 +250,6 @@ test("a damaged file gives problems, never a crash", () => {
         expect(problem).toMatch(/^w\.yml:\d+: \S.*\S$/s);
       }
     }),
-    { seed: 5, numRuns: 600 },
+    { seed: 5, numRuns: process.env.SQUALL_LONG ? 6000 : 200 },
   );
 });

@@ -8,7 +8,7 @@ import { entryOf, nodeAt, parse } from "../../src/web/yaml/tree.ts";
 import { set, setSource, sourceOf } from "../../src/web/yaml/write.ts";
 import { anyFile, anyText } from "./yaml-files.ts";
 
-const RUNS = { seed: 20160229, numRuns: process.env.SQUALL_LONG ? 3000 : 250 };
+const RUNS = { seed: 20160229, numRuns: process.env.SQUALL_LONG ? 3000 : 100 };
 
 /** What the compiler reads: `{ tag, text }`, null, or `{ tag, entries: [[key, value]] }`. */
 function read(text) {

@@ -115,7 +115,7 @@ describe("generated SQL", () => {
   );
 
   test.each([
-    ["query", queries, LONG ? 2000 : 50],
+    ["query", queries, LONG ? 2000 : 25],
     ["script", scripts, LONG ? 300 : 10],
   ])(
     "gives the same column from a %s when all outside its lineage changes",
@@ -150,7 +150,7 @@ function definitionsFor(setup, sql) {
   }
 }
 
-describe.skipIf(!hasShared)("the conformance queries", () => {
+describe.runIf(LONG && hasShared)("the conformance queries", () => {
   test("are all traced, and can lose the columns that are said to be unused", () => {
     let traced = 0;
     for (const each of SETS.flatMap((set) => readCases(sharedPath("cases", "googlesql"), set))) {

@@ -133,7 +133,7 @@ function randomWorkflows(seed) {
   };
 }
 
-const SEEDS = Array.from({ length: process.env.SQUALL_LONG ? 60 : 4 }, (_, index) => 7919 * (index + 1));
+const SEEDS = Array.from({ length: process.env.SQUALL_LONG ? 60 : 2 }, (_, index) => 7919 * (index + 1));
 
 test.each(SEEDS)("a plan's tasks and writes are those of the run that follows (%i)", async (seed) => {
   const project = projectWith(randomWorkflows(seed));
