@@ -11,8 +11,6 @@ import { scratchFolder } from "../support/scratch.ts";
 import { approval, NOTHING, until } from "../unattended/harness.ts";
 import { openTeam } from "./team.ts";
 
-const BRIEF = { wait: { function: "flow.wait", args: { for: "20ms" } } };
-
 const teamWith = async (workflows, environment = {}) =>
   openTeam(workflows, { settings: settingsFor(await startCloud(), environment), environment: "cloud" });
 
@@ -26,13 +24,17 @@ const mostAtOnce = (runs) =>
   );
 
 test("rival workers keep to each workflow's limit and to the environment's", async () => {
-  const team = await teamWith(
-    {
-      single: { tasks: BRIEF },
-      pair: { max_concurrent_runs: 2, tasks: BRIEF },
-      many: { max_concurrent_runs: 50, tasks: BRIEF },
-    },
-    { max_concurrent_runs: 4 },
+  const cloud = await startCloud();
+  // No job ends until four are in flight, so the limit is reached however slowly the runs start.
+  const held = [];
+  cloud.jobs.beforeWork = () =>
+    new Promise((release) => {
+      if (held.push(release) >= 4) for (const each of held) each();
+    });
+  const tasks = { ask: { function: "bigquery.query", args: { sql: "ASSERT TRUE" } } };
+  const team = await openTeam(
+    { single: { tasks }, pair: { max_concurrent_runs: 2, tasks }, many: { max_concurrent_runs: 50, tasks } },
+    { settings: settingsFor(cloud, { max_concurrent_runs: 4 }), environment: "cloud" },
   );
   await Promise.all([1, 2, 3].map(() => team.addWorker()));
   await Promise.all([team.enqueue("single", 5), team.enqueue("pair", 10), team.enqueue("many", 20)]);

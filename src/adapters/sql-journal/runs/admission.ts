@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { UNSETTLED_STATUSES } from "../../../model/run.ts";
+import type { Clock } from "../../../ports/clock.ts";
 import { type Admission, type Lease, LeaseLostError, type Rival } from "../../../ports/journal.ts";
 import { inTurn } from "../database/dialect.ts";
 import type { Database } from "../schema.ts";
@@ -36,11 +37,12 @@ interface Scene {
 export function admitAll(
   db: Database,
   applications: readonly Application[],
-  now: number,
+  clock: Clock,
 ): Promise<(Admission | Error)[]> {
   return inTurn(db, "admission", async (db) => {
     const scene = await readScene(db, applications);
-    const time = new Date(now).toISOString();
+    // Only now, or a run would seem to start before the end of the one whose slot it gets.
+    const time = new Date(clock.now()).toISOString();
     const changed: Peer[] = [];
     const decisions = new Map<string, Admission>();
     const applicants = applications.flatMap(({ lease, limits }) => {

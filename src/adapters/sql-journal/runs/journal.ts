@@ -207,7 +207,7 @@ export class SqlJournal implements port.Journal {
   private admitAll(applications: readonly Application[]): Promise<(port.Admission | Error)[]> {
     return this.outlast(async () => {
       await reap(this.db, this.clock.now());
-      return admitAll(this.db, applications, this.clock.now());
+      return admitAll(this.db, applications, this.clock);
     });
   }
 
