@@ -1,17 +1,9 @@
 import "@xyflow/react/dist/style.css";
-import { useComputedColorScheme } from "@mantine/core";
 import { useElementSize } from "@mantine/hooks";
-import {
-  Background,
-  Controls,
-  MarkerType,
-  Panel,
-  ReactFlow,
-  ReactFlowProvider,
-  useReactFlow,
-} from "@xyflow/react";
+import { MarkerType, Panel, ReactFlowProvider, useReactFlow } from "@xyflow/react";
 import { type FocusEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useState } from "react";
 import type { Lineage } from "../../model/lineage.ts";
+import { Diagram } from "../components/diagram.tsx";
 import canvas from "../editor/graph/graph.module.css";
 import { lineageLink } from "../links.ts";
 import { CardBox, type CardNode, MARKS, MarkIcon } from "./card.tsx";
@@ -64,25 +56,14 @@ function Canvas({ lineage }: { lineage: Lineage }): ReactNode {
 
   return (
     <div ref={ref} className={`${canvas.view} ${classes.canvas}`}>
-      <ReactFlow
+      <Diagram
         aria-label="Lineage graph"
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
-        forceColorMode={useComputedColorScheme()}
-        nodesDraggable={false}
-        nodesConnectable={false}
-        nodesFocusable={false}
-        edgesFocusable={false}
-        elementsSelectable={false}
-        deleteKeyCode={null}
-        minZoom={0.1}
-        panOnScroll
         onFocus={usePanningToFocus()}
       >
-        <Background gap={20} />
-        <Controls showInteractive={false} />
         <Panel position="top-left" className={classes.legend}>
           {marks.size === 0 && <span>Choose a column to follow it.</span>}
           {(Object.keys(MARKS) as Mark[])
@@ -94,7 +75,7 @@ function Canvas({ lineage }: { lineage: Lineage }): ReactNode {
             ))}
           {left > 0 && <span>The farthest {left} are only in the lists.</span>}
         </Panel>
-      </ReactFlow>
+      </Diagram>
     </div>
   );
 }

@@ -1,21 +1,19 @@
 import "@xyflow/react/dist/style.css";
-import { CloseButton, Group, Text, UnstyledButton, useComputedColorScheme } from "@mantine/core";
+import { CloseButton, Group, Text, UnstyledButton } from "@mantine/core";
 import { useDebouncedValue, useElementSize } from "@mantine/hooks";
 import { IconAlertTriangle, IconSchema } from "@tabler/icons-react";
 import {
-  Background,
   type BuiltInEdge,
-  Controls,
   type Edge,
   Handle,
   MarkerType,
   type Node,
   type NodeProps,
   Position,
-  ReactFlow,
   useReactFlow,
 } from "@xyflow/react";
 import { type ReactNode, use, useEffect, useMemo, useState } from "react";
+import { Diagram } from "../../components/diagram.tsx";
 import { Empty } from "../../components/states.tsx";
 import { nodeAt, type Node as YamlNode } from "../../yaml/tree.ts";
 import { TaskBreakpoint, useSavedName } from "../debug/breakpoint-toggle.tsx";
@@ -76,29 +74,13 @@ function Graph(): ReactNode {
     () => boxes.map((box) => toNode(box, box.task.name === chosen?.name)),
     [boxes, chosen?.name],
   );
-  const colorScheme = useComputedColorScheme();
 
   return (
     <div className={classes.view}>
-      <ReactFlow
-        nodes={nodes}
-        edges={edges}
-        nodeTypes={NODE_TYPES}
-        forceColorMode={colorScheme}
-        nodesDraggable={false}
-        nodesConnectable={false}
-        nodesFocusable={false}
-        edgesFocusable={false}
-        elementsSelectable={false}
-        deleteKeyCode={null}
-        minZoom={0.1}
-        panOnScroll
-      >
-        <Background gap={20} />
-        <Controls showInteractive={false} />
+      <Diagram nodes={nodes} edges={edges} nodeTypes={NODE_TYPES}>
         <KeepCentred width={width} />
         <FollowPause boxes={boxes} />
-      </ReactFlow>
+      </Diagram>
       {chosen && (
         <aside aria-label="Chosen task" className={classes.details}>
           <Group justify="flex-end" mb={4}>

@@ -1,0 +1,28 @@
+import { useComputedColorScheme } from "@mantine/core";
+import { Background, Controls, type Edge, type Node, ReactFlow, type ReactFlowProps } from "@xyflow/react";
+import type { ReactNode } from "react";
+
+/** A graph that is laid out for the reader, who can pan and zoom it and change nothing. */
+export function Diagram<N extends Node, E extends Edge>({
+  children,
+  ...props
+}: ReactFlowProps<N, E>): ReactNode {
+  return (
+    <ReactFlow
+      forceColorMode={useComputedColorScheme()}
+      nodesDraggable={false}
+      nodesConnectable={false}
+      nodesFocusable={false}
+      edgesFocusable={false}
+      elementsSelectable={false}
+      deleteKeyCode={null}
+      minZoom={0.1}
+      panOnScroll
+      {...props}
+    >
+      <Background gap={20} />
+      <Controls showInteractive={false} />
+      {children}
+    </ReactFlow>
+  );
+}
